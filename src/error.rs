@@ -21,7 +21,7 @@ pub enum Error {
     /// An RSA key has fewer than two primes, or a prime below 3.
     InvalidKey,
     /// An RSA result failed the check with the public exponent: the key's numbers do not fit
-    /// together, or the hardware erred.
+    /// together, or the hardware erred. Or a bit has flipped in a table of powers.
     Fault,
     /// An allocation failed.
     OutOfMemory,
@@ -41,7 +41,9 @@ impl fmt::Display for Error {
             Self::DifferentModuli => "the two tables have different moduli",
             Self::OutputTooShort => "the buffer is too short for the number",
             Self::InvalidKey => "an RSA key needs two or more primes, each at least 3",
-            Self::Fault => "the RSA result failed its check with the public exponent",
+            Self::Fault => {
+                "the RSA result failed its check with the public exponent, or a table its checksum"
+            }
             Self::OutOfMemory => "out of memory",
             Self::SelfTestFailed => "the kernel failed its known-answer test on this CPU",
         })

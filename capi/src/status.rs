@@ -36,7 +36,7 @@ const TEXTS: [&CStr; Status::PowmErrInternal as usize + 1] = [
     c"a table covers exponents of at most 65536 bits",
     c"the memory budget is too small for any table",
     c"an RSA key needs two or more primes, each at least 3",
-    c"the RSA result failed its check with the public exponent",
+    c"the RSA result failed its check with the public exponent, or a table its checksum",
     c"the kernel is not auto, ifma, fma, adx or portable",
     c"a bug in powm",
 ];

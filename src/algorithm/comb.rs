@@ -6,10 +6,15 @@
 //!
 //! The blocks' products are independent. Where the kernel can hold the modulus several times over,
 //! each copy works through its own share of them, and they are multiplied together at the end.
+//!
+//! A table lives long, and a DSA signature that a damaged entry spoils gives away bits of its nonce.
+//! So all that a power has read is checked before it is released. For a secret exponent that is the
+//! whole table, or the verdict would tell which entries it chose.
 
 use super::pow;
 use crate::error::Error;
 use crate::kernel::{Burst, Choice, KernelName, MAX_MODULI, Moduli, Session, Words, words};
+use crate::kernel::{checksum, combine, declassify};
 
 /// Whether a table's exponents are secret, so that a look-up must read a whole block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,6 +61,13 @@ pub struct Comb {
     base: Words,
     shape: Shape,
     table: Words,
+    /// The checksums of the moduli with the base, of the whole table, and then of each entry.
+    sums: Words,
+}
+
+struct Block<'a> {
+    entries: &'a [u64],
+    sums: &'a [u64],
 }
 
 impl Comb {
@@ -79,7 +91,11 @@ impl Comb {
         let shape = Shape::best(share, budget / 8 / moduli.slot_len(), exponents, moduli.kernel())
             .ok_or(Error::BudgetTooSmall)?;
         let table = Self::table(&moduli, base, shape)?;
-        Ok(Self { moduli, choice, base: Words::resized(base, base.len())?, shape, table })
+        let (base, len) = (Words::resized(base, base.len())?, moduli.slot_len());
+        let mut sums = Words::zeroed(2 + table.len() / len)?;
+        (sums[0], sums[1]) = (combine([moduli.checksum(), checksum(&base)]), checksum(&table));
+        sums[2..].iter_mut().zip(table.chunks(len)).for_each(|(sum, entry)| *sum = checksum(entry));
+        Ok(Self { moduli, choice, base, shape, table, sums })
     }
 
     fn table(moduli: &Moduli, base: &[u64], shape: Shape) -> Result<Words, Error> {
@@ -122,6 +138,16 @@ impl Comb {
         size_of_val(&*self.table)
     }
 
+    /// Zero unless a bit has flipped in the moduli or the base.
+    fn damage_to_constants(&self) -> u64 {
+        self.sums[0] ^ combine([self.moduli.checksum(), checksum(&self.base)])
+    }
+
+    /// [`Error::Fault`] if a bit has flipped in any number that this keeps.
+    pub fn check(&self) -> Result<(), Error> {
+        verdict(self.damage_to_constants() | self.sums[1] ^ checksum(&self.table))
+    }
+
     /// The longest exponent that the table covers.
     fn bits(&self) -> usize {
         self.moduli.divisors().len() * self.shape.blocks * self.shape.teeth * self.shape.spacing
@@ -132,7 +158,7 @@ impl Comb {
         &'a self,
         exponent: &'a [u64],
         step: usize,
-    ) -> impl Iterator<Item = (&'a [u64], [u64; MAX_MODULI])> {
+    ) -> impl Iterator<Item = (Block<'a>, [u64; MAX_MODULI])> {
         let Shape { teeth, blocks, spacing } = self.shape;
         let index = move |block: usize| {
             let at = |tooth: usize| (block * teeth + tooth) * spacing + step;
@@ -140,9 +166,10 @@ impl Comb {
                 .fold(0, |index, t| index | (words::word(exponent, at(t) / 64) >> (at(t) % 64) & 1) << t)
         };
         let copies = self.moduli.divisors().len();
-        self.table.chunks(self.moduli.slot_len() << teeth).enumerate().map(move |(block, entries)| {
+        let all = self.table.chunks(self.moduli.slot_len() << teeth).zip(self.sums[2..].chunks(1 << teeth));
+        all.enumerate().map(move |(block, (entries, sums))| {
             (
-                entries,
+                Block { entries, sums },
                 std::array::from_fn(|copy| if copy < copies { index(copy * blocks + block) } else { 0 }),
             )
         })
@@ -152,17 +179,14 @@ impl Comb {
     /// Past the table's length, this is an ordinary power.
     pub fn pow(&self, out: &mut [u64], exponent: &[u64], bits: usize) -> Result<(), Error> {
         if bits > self.bits() {
-            return pow(
-                &Moduli::new(self.modulus(), self.choice)?,
-                &mut [out],
-                &[&self.base],
-                &[exponent],
-                bits,
-            );
+            verdict(self.damage_to_constants())?;
+            let moduli = Moduli::new(self.modulus(), self.choice)?;
+            return pow(&moduli, &mut [out], &[&self.base], &[exponent], bits);
         }
-        Self::evaluate(out, [(self, exponent)], |session, factor, entries, index| {
-            session.select(factor, entries, index)
-        })
+        Self::evaluate(out, [(self, exponent)], |session, factor, block, index| {
+            session.select(factor, block.entries, index)
+        })?;
+        self.check().inspect_err(|_| out.fill(0))
     }
 
     /// `out` is the product of the powers, whose tables must all be modulo the same number.
@@ -171,6 +195,7 @@ impl Comb {
         powers: [(&Self, &[u64]); N],
     ) -> Result<(), Error> {
         let first = powers[0].0;
+        powers.iter().try_for_each(|(comb, _)| verdict(comb.damage_to_constants()))?;
         if powers.iter().any(|(comb, _)| comb.modulus() != first.modulus()) {
             return Err(Error::DifferentModuli);
         }
@@ -186,21 +211,21 @@ impl Comb {
                 powers,
             );
         }
-        Self::evaluate(out, powers, |session, factor, entries, index| {
-            for (copy, &entry) in index.iter().enumerate().take(first.moduli.divisors().len()) {
-                session.select(
-                    factor,
-                    &entries[entry as usize * factor.len()..][..factor.len()],
-                    &only(copy),
-                );
+        let mut damage = 0;
+        Self::evaluate(out, powers, |session, factor, block, index| {
+            for (copy, &i) in index.iter().enumerate().take(first.moduli.divisors().len()) {
+                let entry = &block.entries[i as usize * factor.len()..][..factor.len()];
+                session.select(factor, entry, &only(copy));
+                damage |= block.sums[i as usize] ^ checksum(entry);
             }
-        })
+        })?;
+        verdict(damage).inspect_err(|_| out.fill(0))
     }
 
     fn evaluate<const N: usize>(
         out: &mut [u64],
         powers: [(&Self, &[u64]); N],
-        look_up: impl Fn(&Session, &mut [u64], &[u64], &[u64; MAX_MODULI]),
+        mut look_up: impl FnMut(&Session, &mut [u64], Block, &[u64; MAX_MODULI]),
     ) -> Result<(), Error> {
         let moduli = &powers[0].0.moduli;
         let (len, copies) = (moduli.slot_len(), moduli.divisors().len());
@@ -214,13 +239,13 @@ impl Comb {
                 session.square(x);
             }
             let active = powers.iter().filter(|(comb, _)| step < comb.shape.spacing);
-            for (entries, index) in active.flat_map(|(comb, exponent)| comb.look_ups(exponent, step)) {
+            for (block, index) in active.flat_map(|(comb, exponent)| comb.look_ups(exponent, step)) {
                 if std::mem::replace(&mut started, true) {
                     factor.fill(0);
-                    look_up(&session, factor, entries, &index);
+                    look_up(&session, factor, block, &index);
                     session.multiply(x, factor);
                 } else {
-                    look_up(&session, x, entries, &index);
+                    look_up(&session, x, block, &index);
                 }
             }
         }
@@ -233,6 +258,10 @@ impl Comb {
         session.store(&mut [out], x);
         Ok(())
     }
+}
+
+fn verdict(damage: u64) -> Result<(), Error> {
+    if declassify(words::is_zero(damage)) == 1 { Ok(()) } else { Err(Error::Fault) }
 }
 
 /// The index at which a scan of one slot takes this copy's share, and no other.

@@ -45,6 +45,18 @@ impl CrtKey {
         Ok(Self { groups, shares })
     }
 
+    /// Whether the key was made of these numbers, none of which has more words than its prime. The
+    /// time depends on lengths alone.
+    pub fn is_made_of(&self, factors: &[Factor]) -> bool {
+        let kept = primes(&self.groups).zip(&self.shares);
+        let same = kept.zip(factors).fold(1, |same, ((prime, share), factor)| {
+            same & words::are_equal(prime.modulus(), factor.prime)
+                & words::are_equal(&share.exponent, factor.exponent)
+                & words::are_equal(&share.coefficient, factor.coefficient)
+        });
+        factors.len() == self.shares.len() && declassify(same) == 1
+    }
+
     /// `out = input^d` modulo `n`, released only if `out < n` and `out^e == input`.
     ///
     /// One wrong half would let anyone who sees the result factor `n`. The check works modulo `n`

@@ -104,6 +104,10 @@ impl Kernel for Adx {
         Sizes { slot: self.len().next_multiple_of(VECTOR), temp: 2 * self.len(), radix_bits: 64 * self.len() }
     }
 
+    fn constants(&self) -> &[u64] {
+        &self.constants
+    }
+
     fn pack(&self, x: &mut [u64], _: usize, value: &[u64]) {
         words::copy(x, value);
     }

@@ -57,6 +57,10 @@ impl Divisor {
         &self.words[..self.room() - 1]
     }
 
+    pub fn checksum(&self) -> u64 {
+        super::combine([super::checksum(&self.words), self.bits as u64])
+    }
+
     pub fn bits(&self) -> usize {
         self.bits
     }

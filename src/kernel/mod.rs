@@ -2,6 +2,7 @@
 
 #[cfg(adx)]
 mod adx;
+mod checksum;
 mod choice;
 mod cpu;
 mod divisor;
@@ -20,6 +21,7 @@ mod valgrind;
 mod wasm;
 pub mod words;
 
+pub use checksum::{checksum, combine};
 pub use choice::{Burst, Choice, KernelName};
 pub use divisor::Divisor;
 pub use memory::{Words, try_box, try_collect};
@@ -52,6 +54,9 @@ trait Kernel: Send + Sync {
     fn name(&self) -> KernelName;
 
     fn sizes(&self) -> Sizes;
+
+    /// All the words that it keeps of its moduli.
+    fn constants(&self) -> &[u64];
 
     /// Writes `value`, which has no more bits than modulus `k`, to that modulus's share of `x`.
     fn pack(&self, x: &mut [u64], k: usize, value: &[u64]);

@@ -3,7 +3,7 @@
 use super::guard::Guard;
 use super::power_of_two::PowerOfTwo;
 use super::{Burst, Choice, Divisor, Kernel, KernelName, MAX_MODULI, Sizes, Words};
-use super::{declassify, self_test, try_box, try_collect, words};
+use super::{checksum, combine, declassify, self_test, try_box, try_collect, words};
 use crate::error::Error;
 
 /// Odd moduli that one kernel works on side by side. All that it holds is wiped on drop.
@@ -82,6 +82,12 @@ impl Moduli {
     /// The length of the longest modulus.
     pub fn bits(&self) -> usize {
         self.divisors.iter().map(Divisor::bits).fold(0, usize::max)
+    }
+
+    /// Changes if a bit flips in any number that this keeps. It is as secret as the moduli.
+    pub fn checksum(&self) -> u64 {
+        let kept = [self.kernel.constants(), &self.radix_squared].map(checksum);
+        combine(self.divisors.iter().map(Divisor::checksum).chain(kept))
     }
 
     pub(crate) fn divisors(&self) -> &[Divisor] {

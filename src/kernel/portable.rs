@@ -43,6 +43,10 @@ impl Kernel for Portable {
         Sizes { slot: len, temp: 2 * len, radix_bits: 64 * len }
     }
 
+    fn constants(&self) -> &[u64] {
+        &self.constants
+    }
+
     fn pack(&self, x: &mut [u64], _: usize, value: &[u64]) {
         words::copy(x, value);
     }

@@ -27,6 +27,10 @@ impl Kernel for PowerOfTwo {
         Sizes { slot: len, temp: len, radix_bits: 0 }
     }
 
+    fn constants(&self) -> &[u64] {
+        &[]
+    }
+
     fn pack(&self, x: &mut [u64], _: usize, value: &[u64]) {
         words::copy(x, value);
     }

@@ -119,6 +119,10 @@ mod tests {
             self.0.sizes()
         }
 
+        fn constants(&self) -> &[u64] {
+            self.0.constants()
+        }
+
         fn pack(&self, x: &mut [u64], k: usize, value: &[u64]) {
             self.0.pack(x, k, value);
             self.spoil("pack", x);

@@ -135,6 +135,10 @@ impl<M: Multiplier> Kernel for Strided<M> {
         Sizes { slot: self.layout.slot_len(), temp, radix_bits: self.layout.radix_bits() }
     }
 
+    fn constants(&self) -> &[u64] {
+        &self.constants
+    }
+
     fn pack(&self, x: &mut [u64], k: usize, value: &[u64]) {
         self.layout.pack(x, k, value);
     }

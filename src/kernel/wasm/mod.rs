@@ -167,6 +167,10 @@ impl Kernel for Wasm {
         Sizes { slot: 2 * self.len, temp: 2 * temp, radix_bits: self.len * BLOCK_BITS }
     }
 
+    fn constants(&self) -> &[u64] {
+        &self.constants
+    }
+
     fn pack(&self, x: &mut [u64], _: usize, value: &[u64]) {
         split(blocks_mut(x), value);
     }
