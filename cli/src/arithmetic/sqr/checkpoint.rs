@@ -1,4 +1,4 @@
-//! The checkpoint file. `docs/commands.md` gives its format, which later releases must still read.
+//! The checkpoint file. `docs/arithmetic.md` gives its format, which later releases must still read.
 
 use std::fs::{self, File};
 use std::io::ErrorKind;
