@@ -6,7 +6,7 @@ use std::process::Command;
 use num_bigint::BigUint;
 
 use crate::calls::{POWM, fails, quietly};
-use crate::support::{Sandbox, kernels};
+use crate::support::{Sandbox, kernels, succeed};
 
 /// On the kernel that a user gets.
 pub fn powm(arguments: &[&str]) -> Command {
@@ -78,7 +78,11 @@ fn every_form_of_a_number_gives_its_value() {
         "28824\\\n00001\n",
         "28824\\\r\n00001\r\n",
         "0XaBcDeF01",
-        "\n0xabcd\r\n  ef01\r\n",
+        "\n0x0000000000000000000000000000abcd\r\n\r\n  ef01\r\n",
+        "0x000000000000000000000000000000\n0000000000000000000000000000abcd\nef01",
+        "0x00000000 00000000 00000000 0000abcd\nef01",
+        "0x0 00000000 00000000 00000000 abcdef01",
+        "0xabc\\\ndef01",
         "0x abcd ef01",
         "00:ab:cd:ef:01",
         "    00:AB:CD:\r\n    EF:01\r\n",
@@ -96,7 +100,7 @@ fn every_form_of_a_number_gives_its_value() {
         assert_eq!(quietly(&mut call(&format!("@{}", path.display()))), "abcdef01\n", "{bytes:?}");
         assert_eq!(quietly(call("-").stdin(File::open(&path).unwrap())), "abcdef01\n", "{bytes:?}");
     }
-    for form in ["1234", "0x1234", "12\r\n34", "12 34", "12:34"] {
+    for form in ["1234", "0x1234", "12\\\r\n34", "12 34", "12:34"] {
         assert_eq!(quietly(&mut powm(&["sqr", "--count", "0", form, "--modulus", "FFFF"])), "1234\n");
     }
 }
@@ -115,11 +119,109 @@ fn openssls_own_dumps_undo_a_signature() {
 }
 
 #[test]
+fn two_numbers_and_offsets_are_never_read_as_one_number() {
+    let sandbox = Sandbox::new();
+    let hex = |bytes| format!("{:x}", random(1, bytes));
+    let mut texts = vec![
+        "0x1f1\n13".into(),
+        "0x1f1 13".into(),
+        "0x01f1 13".into(),
+        format!("Modulus={}\n65537", hex(256)),
+        format!("Modulus={}\r\n65537", hex(64)),
+        format!("0x{}\n65537", hex(65)),
+        format!("0x{0} {0}", hex(32)),
+        format!("0x{0}\n13\n{0}", hex(32)),
+        format!("0x{}\n{}", hex(32), hex(40)),
+        // certutil
+        "0x0000  00 c3 a1 07 5e 11 90 2b  6d 1f 00 c3 a1 07 5e 11\n0010  aa bb".into(),
+    ];
+    for bytes in [2, 16, 32, 250] {
+        fs::write(sandbox.path("raw"), random(2, bytes).to_bytes_be()).unwrap();
+        let od = |options: &str| quietly(sandbox.stock("od").args(options.split(' ')).arg("raw"));
+        texts.extend(["-tx1", "-tx2", "-tx4", "-tx8", "-Ax -tx1"].map(od));
+        let call = ["sqr", "--count", "0", &od("-An -tx1")];
+        assert_eq!(quietly(&mut powm(&call)), format!("{:0512x}\n", random(2, bytes)));
+    }
+    for text in texts {
+        fails(&mut powm(&["sqr", "1", "2", "--modulus", &text]), 2, "two numbers");
+    }
+}
+
+#[test]
+fn digits_with_no_letter_are_never_taken_for_hex_by_a_guess() {
+    fails(&mut powm(&["exp", "4", "13", "modulus=497"]), 2, "could be decimal or hex");
+    let (n, x) = (random(1, 256), random(2, 14));
+    let (decimal_n, decimal_x) = (n.to_string(), x.to_string());
+    let advice = "digits with no letter could be decimal or hex; start with 0x for hex, or add --decimal";
+    fails(&mut powm(&["sqr", "1", "2", "--modulus", &decimal_n]), 2, &format!("--modulus: 617 {advice}"));
+    fails(&mut powm(&["sqr", "1", "2", "--modulus", &format!("modulus={n}")]), 2, advice);
+    fails(&mut powm(&["calibrate", "--modulus", &decimal_n]), 2, advice);
+    fails(&mut powm(&["sqr", "1", &decimal_x]), 2, &format!("XHEX: 34 {advice}"));
+
+    let expected = format!("{:0512x}\n", x.pow(32) % &n);
+    for x in [decimal_x, format!("{x:#x}")] {
+        assert_eq!(
+            quietly(&mut powm(&["sqr", "--decimal", "--count", "5", &x, "--modulus", &decimal_n])),
+            expected
+        );
+    }
+    assert_eq!(
+        quietly(&mut powm(&["sqr", "--decimal", "4", "255"])),
+        quietly(&mut powm(&["sqr", "4", "ff"]))
+    );
+    for x in [format!("0x{}", "1".repeat(40)), "1".repeat(31), format!("{:0512}", 12)] {
+        let printed = quietly(&mut powm(&["sqr", "--count", "0", &x]));
+        assert_eq!(printed, format!("{:0>512}\n", x.trim_start_matches("0x")));
+    }
+}
+
+#[test]
+fn a_modulus_comes_from_any_pem_key_or_certificate() {
+    let sandbox = Sandbox::new();
+    let openssl = |call: &str| succeed(sandbox.stock("openssl").args(call.split(' '))).stdout;
+    let square = |n: &str| powm(&["sqr", "12", "3", "--modulus", n]);
+    let expected = |key| quietly(&mut square(&openssl(&format!("rsa -in {key} -noout -modulus"))));
+    let [key, certificate] = ["pkey -in rsa.pem", "x509 -in rsa.crt"].map(openssl);
+    let others = [
+        "rsa -in rsa.pem -traditional",
+        "rsa -in rsa.pem -RSAPublicKey_out",
+        "pkey -in rsa.pem -pubout",
+        "x509 -in rsa.crt -text",
+        "x509 -in rsa.crt -addtrust serverAuth",
+        "req -new -key rsa.pem -subj /CN=localhost",
+    ];
+    let both = format!("\u{feff}{key}\n{certificate}").replace('\n', " \r\n");
+    let answer = expected("rsa.pem");
+    for text in others.map(openssl).iter().chain([&key, &certificate, &both]) {
+        let path = sandbox.write("modulus", text);
+        assert_eq!(quietly(&mut square(&format!("@{}", path.display()))), answer, "{text}");
+    }
+    for name in ["rsa3.pem", "pss.pem"] {
+        assert_eq!(quietly(&mut square(&openssl(&format!("pkey -in {name}")))), expected(name));
+    }
+    let exponent = format!("0x1{}", "0".repeat(1024));
+    let power = quietly(&mut powm(&["exp", "--hex", "3", &exponent, &certificate]));
+    assert_eq!(format!("{power:0>513}"), answer);
+
+    for (text, cause) in [
+        (openssl("pkey -in rsa.pem -aes128 -passout pass:secret"), "the key is encrypted"),
+        (openssl("rsa -in rsa.pem -traditional -aes128 -passout pass:secret"), "the key is encrypted"),
+        (openssl("x509 -in dsa.crt"), "it is not an RSA key"),
+        (openssl("pkey -in dh.pem"), "it is not an RSA key"),
+        (certificate + &openssl("pkey -in rsa3.pem"), "several moduli"),
+        (key[..500].into(), "cut short"),
+    ] {
+        fails(&mut square(&text), 2, cause);
+    }
+    fails(square("rsa.pem").current_dir(sandbox.path("")), 2, "to read the file, put @ before it");
+}
+
+#[test]
 fn an_error_names_the_argument_and_the_cause() {
     for (text, cause) in [
         ("", "there are no digits"),
         ("0x \n", "there are no digits"),
-        ("-5", "the number must not be negative"),
+        ("-5", "negative numbers are not taken"),
         ("12ab", "'a' at line 1, column 3 is not a decimal digit; for hex, start with 0x"),
         ("1e9", "'e' at line 1, column 2 is not a decimal digit"),
         ("\n0x12\n3g", "'g' at line 3, column 2 is not a hex digit"),
@@ -139,7 +241,20 @@ fn an_error_names_the_argument_and_the_cause() {
     ] {
         fails(&mut powm(&["exp", "--", "2", text, "7"]), 2, &format!("EXPONENT: {cause}"));
     }
-    fails(&mut powm(&["exp", "-2", "3", "7"]), 2, "BASE: the number must not be negative");
+    for (call, cause) in [
+        ("exp -2 3 7", "BASE: negative numbers are not taken"),
+        ("exp -0xa8 3 7", "BASE: negative numbers are not taken"),
+        ("exp 2 3 -0xa8 --hex", "MODULUS: negative numbers are not taken"),
+        ("sqr 4 -a8", "XHEX: negative numbers are not taken"),
+        ("sqr -0x4 a8", "t: negative numbers are not taken"),
+        ("sqr --count -0x4 a8", "--count: negative numbers are not taken"),
+        ("sqr 4 2 --modulus -0xa8", "--modulus: negative numbers are not taken"),
+        ("exp --hexx 2 3 7", "'--hexx'"),
+        ("exp 2 3 7 --hexx", "'--hexx'"),
+        ("sqr -x 4 2", "'-x'"),
+    ] {
+        fails(powm(&[]).args(call.split(' ')), 2, cause);
+    }
     fails(&mut powm(&["sqr", "1", "12z"]), 2, "XHEX: 'z'");
     fails(&mut powm(&["exp", "2", "3", "@/missing"]), 1, "cannot read MODULUS in \"/missing\": No such file");
     fails(

@@ -62,7 +62,7 @@ fn any_count_base_and_modulus_agree_with_num_bigint() {
 #[test]
 fn a_count_past_the_limit_or_given_twice_is_a_wrong_call() {
     fails(&mut powm(&["sqr", "64", X]), 2, "t: the most is 63");
-    fails(&mut powm(&["sqr", "-1", X]), 2, "t: the number must not be negative");
+    fails(&mut powm(&["sqr", "-1", X]), 2, "t: negative numbers are not taken");
     fails(&mut powm(&["sqr", "--count", "18446744073709551616", X]), 2, "--count: the most is");
     fails(&mut powm(&["sqr", "--count", "5", "4", X]), 2, "cannot be used with");
     fails(&mut powm(&["sqr", "4"]), 2, "required");
@@ -142,6 +142,23 @@ fn a_run_resumes_on_the_right_path_after_each_signal() {
         assert!(fs::read_to_string(&path).unwrap().contains(&format!("value {value:x}\n")));
         before = after;
     }
+}
+
+/// Four million squarings of this size take an hour.
+#[test]
+fn the_largest_modulus_is_saved_again_and_again() {
+    let directory = TempDir::new().unwrap();
+    let path = directory.path().join("job");
+    let n = format!("{:x}", random(1, 8192) | BigUint::from(1u8));
+    let mut child = with_checkpoint(&path, &["40", X, "--modulus", &n]).spawn().unwrap();
+    let (mut saves, deadline) = (vec![0], Instant::now() + Duration::from_secs(120));
+    while saves.len() < 4 && Instant::now() < deadline {
+        saves.extend(done(&path));
+        saves.dedup();
+        thread::sleep(Duration::from_millis(20));
+    }
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert!(saves.len() == 4 && saves[3] > 16, "{saves:?}");
 }
 
 #[test]

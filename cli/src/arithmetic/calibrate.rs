@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 use humantime::format_duration;
 use powm::{Modulus, Number};
 
+use super::count::MAX_T;
 use super::modulus::{self, ModulusOption};
-use super::sqr::MAX_T;
 use super::{INPUT_HELP, WrongCall};
 use crate::bench::report::cpu_name;
 

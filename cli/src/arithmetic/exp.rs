@@ -5,7 +5,8 @@ use std::io::Write;
 use anyhow::Result;
 use num_bigint::BigUint;
 
-use super::input::{self, Radix};
+use super::input::{self, not_an_option};
+use super::notation::Radix;
 use super::{INPUT_HELP, modulus};
 
 const SECRETS_HELP: &str = "\
@@ -13,13 +14,16 @@ With an odd modulus the exponentiation is constant-time, and with an even one it
 printing numbers never is, and other users can see a command's arguments.";
 
 #[derive(clap::Args)]
-#[command(allow_negative_numbers = true, after_help = format!("{SECRETS_HELP}\n\n{INPUT_HELP}"))]
+#[command(after_help = format!("{SECRETS_HELP}\n\n{INPUT_HELP}"))]
 pub struct Options {
     /// Decimal, or hex after 0x
+    #[arg(allow_hyphen_values = true, value_parser = not_an_option)]
     base: String,
     /// Decimal, or hex after 0x
+    #[arg(allow_hyphen_values = true, value_parser = not_an_option)]
     exponent: String,
     /// Decimal, or hex after 0x; odd or even, from 1 to 65536 bits
+    #[arg(allow_hyphen_values = true, value_parser = not_an_option)]
     modulus: String,
     /// Print lower-case hex instead of decimal
     #[arg(long)]
@@ -30,7 +34,7 @@ pub fn print(options: Options, out: &mut impl Write) -> Result<()> {
     let read = |name, argument| input::read(name, argument, Radix::Decimal);
     let base = (&read("BASE", &options.base)?).into();
     let exponent = (&read("EXPONENT", &options.exponent)?).into();
-    let n = read("MODULUS", &options.modulus)?;
+    let n = modulus::read("MODULUS", &options.modulus, Radix::Decimal)?;
     let power = if n.bit(0) {
         modulus::odd("MODULUS", &n)?.pow(&base, &exponent)?
     } else {

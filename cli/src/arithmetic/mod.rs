@@ -1,9 +1,12 @@
 //! The commands that compute: `exp`, `sqr` and `calibrate`.
 
 pub mod calibrate;
+mod count;
 pub mod exp;
-pub mod input;
+mod input;
+mod key_file;
 mod modulus;
+pub mod notation;
 pub mod sqr;
 
 use std::{error::Error, fmt};
@@ -28,6 +31,6 @@ impl Error for WrongCall {}
 
 pub const INPUT_HELP: &str = "\
 In place of a number, @FILE reads it from a file and - from standard input. Hex may be wrapped over \
-lines, or be OpenSSL's dump of bytes and colons.
+lines, or be OpenSSL's dump of bytes and colons. A modulus may also be an RSA key or certificate in PEM.
 
 POWM_KERNEL chooses the kernel: auto, ifma, fma, adx, portable or off.";

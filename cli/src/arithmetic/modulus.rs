@@ -6,8 +6,9 @@ use anyhow::{Result, bail, ensure};
 use num_bigint::BigUint;
 use powm::{Error, Kernel, Modulus, Number, OddModulus};
 
-use super::WrongCall;
-use super::input::{self, Radix};
+use super::input::{self, not_an_option};
+use super::notation::{self, PEM_MARK, Radix};
+use super::{WrongCall, key_file};
 
 const RSA_2048_CHALLENGE: &str = include_str!("rsa-2048-challenge.hex");
 const VARIABLE: &str = "POWM_KERNEL";
@@ -15,16 +16,33 @@ const VARIABLE: &str = "POWM_KERNEL";
 #[derive(clap::Args)]
 pub struct ModulusOption {
     /// The modulus N, in hex [default: the RSA-2048 challenge number]
-    #[arg(long, value_name = "HEX", allow_negative_numbers = true)]
+    #[arg(long, value_name = "HEX", allow_hyphen_values = true, value_parser = not_an_option)]
     modulus: Option<String>,
+    /// Read N and x as decimal, unless they start with 0x
+    #[arg(long)]
+    decimal: bool,
 }
 
 impl ModulusOption {
     pub const NAME: &str = "--modulus";
 
-    pub fn read(&self) -> Result<BigUint> {
-        input::read(Self::NAME, self.modulus.as_deref().unwrap_or(RSA_2048_CHALLENGE), Radix::Hex)
+    pub fn radix(&self) -> Radix {
+        if self.decimal { Radix::Decimal } else { Radix::Hex }
     }
+
+    pub fn read(&self) -> Result<BigUint> {
+        match &self.modulus {
+            Some(argument) => read(Self::NAME, argument, self.radix()),
+            None => notation::parse(RSA_2048_CHALLENGE, Radix::Hex),
+        }
+    }
+}
+
+/// As [`input::read`], and also from an RSA key or certificate.
+pub fn read(name: &str, argument: &str, radix: Radix) -> Result<BigUint> {
+    input::read_with(name, argument, |text| {
+        if text.contains(PEM_MARK) { key_file::modulus(text) } else { notation::parse(text, radix) }
+    })
 }
 
 /// `None` leaves the choice to the crate. There is no stock code here, so `off` is the plainest kernel.

@@ -25,6 +25,16 @@ const MOST_BLOCKS: u64 = 512;
 const SETTLED: u64 = 16;
 const MOST_FAILURES_IN_A_ROW: u32 = 5;
 
+/// `L` and `k` for a stretch of at most this many squarings. Blocks shrink towards the end of a run,
+/// until the last squaring is checked.
+pub fn plan(squarings: u64) -> (u64, u64) {
+    if squarings <= SETTLED {
+        return (squarings, 1);
+    }
+    let block = (4 * squarings.isqrt()).min(LONGEST_BLOCK);
+    (block, (squarings / block).min(MOST_BLOCKS))
+}
+
 /// Tests put faults in between.
 pub trait Arithmetic {
     fn square(&self, x: &Number, count: u64) -> Result<Number, Error>;
@@ -92,20 +102,11 @@ impl<'a, A: Arithmetic> Chain<'a, A> {
         Ok(value)
     }
 
-    /// The next stretch's `L` and `k`. Blocks shrink towards the end, until the last squaring is checked.
-    fn plan(&self) -> (u64, u64) {
-        let left = self.job.count - self.done();
-        if self.done() < SETTLED || left < SETTLED {
-            return (left.min(SETTLED), 1);
-        }
-        let block = (4 * left.isqrt()).min(LONGEST_BLOCK);
-        (block, (left / block).min(MOST_BLOCKS))
-    }
-
-    /// Works through one stretch, and keeps it if it is right. `go_on` hears the position after each
-    /// block, and can end the stretch there.
-    pub fn advance(&mut self, mut go_on: impl FnMut(u64) -> bool) -> Result<Verdict> {
-        let (arithmetic, (block, most)) = (self.arithmetic, self.plan());
+    /// Works through one stretch of at most `limit` squarings, and keeps it if it is right. `go_on`
+    /// hears the position after each block, and can end the stretch there.
+    pub fn advance(&mut self, limit: u64, mut go_on: impl FnMut(u64) -> bool) -> Result<Verdict> {
+        let limit = if self.done() < SETTLED { SETTLED } else { limit };
+        let (arithmetic, (block, most)) = (self.arithmetic, plan(limit.min(self.job.count - self.done())));
         let first = Number::from(self.value()?);
         let (mut last, mut product, mut blocks) = (arithmetic.square(&first, block)?, Number::from(1), 1);
         while go_on(self.done() + blocks * block) && blocks < most {
@@ -172,7 +173,7 @@ mod tests {
         fn finish(&self, job: &Job) -> Result<(BigUint, usize)> {
             let (mut chain, mut repeats) = (Chain::new(self, job), 0);
             while chain.done() < job.count {
-                repeats += usize::from(chain.advance(|_| true)? == Verdict::Wrong);
+                repeats += usize::from(chain.advance(u64::MAX, |_| true)? == Verdict::Wrong);
             }
             Ok((chain.value()?.clone(), repeats))
         }
@@ -246,7 +247,7 @@ mod tests {
         let sound = Faulty::new(&job, |_| false, |x| x);
         let (mut chain, mut rng) = (Chain::new(&sound, &job), fastrand::Rng::with_seed(1));
         while chain.done() < job.count {
-            assert_eq!(chain.advance(|_| rng.bool()).unwrap(), Verdict::Right);
+            assert_eq!(chain.advance(u64::MAX, |_| rng.bool()).unwrap(), Verdict::Right);
         }
         assert_eq!(*chain.value().unwrap(), answer(&job));
     }
@@ -264,7 +265,7 @@ mod tests {
         let sound = Faulty::new(&job, |_| false, |x| x);
         let mut chain = Chain::new(&sound, &job);
         chain.good.value += 1u8;
-        assert!(chain.value().is_err() && chain.advance(|_| true).is_err());
+        assert!(chain.value().is_err() && chain.advance(u64::MAX, |_| true).is_err());
     }
 
     #[test]

@@ -2,41 +2,37 @@
 
 mod chain;
 mod checkpoint;
+mod pace;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use num_bigint::BigUint;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::input::{self, Radix};
+use super::input::{self, not_an_option};
 use super::modulus::{self, ModulusOption};
-use super::{INPUT_HELP, WrongCall};
+use super::{INPUT_HELP, count::CountOption};
 use chain::{Chain, Verdict};
 use checkpoint::Checkpoint;
+use pace::Pace;
 
-pub const MAX_T: u64 = 63;
-const LONGEST_SAVE_INTERVAL: Duration = Duration::from_secs(60);
 const BAR: &str = "{wide_bar} {percent_precise}%  {per_sec:0}  {eta} left";
 
 #[derive(clap::Args)]
-#[command(allow_missing_positional = true, allow_negative_numbers = true, after_help = INPUT_HELP)]
+#[command(after_help = INPUT_HELP)]
 #[command(override_usage = "powm sqr [OPTIONS] <t> <XHEX>\n       powm sqr [OPTIONS] --count <COUNT> <XHEX>")]
 pub struct Options {
-    /// Square 2^t times; t is from 0 to 63
-    #[arg(value_name = "t", required_unless_present = "count")]
-    t: Option<String>,
+    #[command(flatten)]
+    count: CountOption,
     /// The number x, in hex
-    #[arg(value_name = "XHEX")]
-    x: String,
-    /// Square exactly COUNT times, in place of t
-    #[arg(long, conflicts_with = "t")]
-    count: Option<String>,
+    #[arg(value_name = "XHEX", allow_hyphen_values = true, value_parser = not_an_option)]
+    x: Option<String>,
     #[command(flatten)]
     modulus: ModulusOption,
     /// Save progress in FILE, and resume from it if it exists
@@ -51,26 +47,14 @@ struct Job {
     count: u64,
 }
 
-impl Options {
-    fn count(&self) -> Result<u64> {
-        let read = |name, argument, most: u64| -> Result<u64> {
-            let number = u64::try_from(input::read(name, argument, Radix::Decimal)?).ok();
-            Ok(number.filter(|&n| n <= most).ok_or(WrongCall::new(name, format!("the most is {most}")))?)
-        };
-        match &self.count {
-            Some(count) => read("--count", count, u64::MAX),
-            None => Ok(1 << read("t", self.t.as_deref().unwrap_or_default(), MAX_T)?),
-        }
-    }
-}
-
 /// A lost terminal must not end the run.
 fn note(bar: &ProgressBar, message: &str) {
     bar.suspend(|| _ = writeln!(io::stderr(), "powm: {message}"));
 }
 
 pub fn print(options: Options, out: &mut impl Write) -> Result<()> {
-    let (count, x) = (options.count()?, input::read("XHEX", &options.x, Radix::Hex)?);
+    let (count, [x]) = options.count.split([("XHEX", &options.x)])?;
+    let x = input::read("XHEX", x, options.modulus.radix())?;
     let n = options.modulus.read()?;
     let modulus = modulus::any(ModulusOption::NAME, &n)?;
     let job = Job { base: x % &n, modulus: n, count };
@@ -96,12 +80,16 @@ pub fn print(options: Options, out: &mut impl Write) -> Result<()> {
         }
     }
 
-    let (start, mut last_save) = (Instant::now(), Duration::ZERO);
+    let (start, mut pace) = (Instant::now(), Pace::new());
     while chain.done() < count {
-        let verdict = chain.advance(|position| {
+        let (first, mut last) = (chain.done(), 0);
+        let limit = if checkpoint.is_some() { pace.squarings() } else { u64::MAX };
+        let verdict = chain.advance(limit, |position| {
+            last = position;
             bar.set_position(position);
-            signal.load(Relaxed) == 0
+            checkpoint.is_none() || (signal.load(Relaxed) == 0 && !pace.is_overdue(start.elapsed()))
         })?;
+        pace.end_stretch(last - first, start.elapsed());
         let (done, value) = (chain.done(), chain.value()?);
         if verdict == Verdict::Wrong {
             note(&bar, &format!("a check found a hardware error; going back to squaring {done}"));
@@ -115,12 +103,10 @@ pub fn print(options: Options, out: &mut impl Write) -> Result<()> {
             note(&bar, &format!("saved after {done} of {count} squarings; the same command resumes"));
             signal_hook::low_level::emulate_default_handler(signal as i32)?;
         }
-        // The intervals double at first, so that a short run saves too.
-        if done == count || start.elapsed() >= last_save + last_save.min(LONGEST_SAVE_INTERVAL) {
-            last_save = start.elapsed();
-            if let Err(error) = checkpoint.save(done, value) {
-                note(&bar, &format!("{error:#}; the run goes on"));
-            }
+        if (done == count || pace.takes_save(start.elapsed()))
+            && let Err(error) = checkpoint.save(done, value)
+        {
+            note(&bar, &format!("{error:#}; the run goes on"));
         }
     }
     drop(bar);

@@ -1,0 +1,46 @@
+//! How many squarings: 2^t for a first argument t, or `--count` in its place.
+
+use anyhow::{Result, bail};
+
+use super::WrongCall;
+use super::input::{self, not_an_option};
+use super::notation::Radix;
+
+pub const MAX_T: u64 = 63;
+
+#[derive(clap::Args)]
+pub struct CountOption {
+    /// The count is 2^t; t is from 0 to 63
+    #[arg(value_name = "t", allow_hyphen_values = true, value_parser = not_an_option)]
+    t: Option<String>,
+    /// The exact count of squarings, in place of t
+    #[arg(long, allow_hyphen_values = true, value_parser = not_an_option)]
+    count: Option<String>,
+}
+
+impl CountOption {
+    /// The count, and the named arguments after t. Without t, each of those was parsed one place early:
+    /// clap cannot skip a first argument where arguments may start with a hyphen.
+    pub fn split<'a, const N: usize>(
+        &'a self,
+        rest: [(&str, &'a Option<String>); N],
+    ) -> Result<(u64, [&'a str; N])> {
+        let given: Vec<_> =
+            self.t.iter().chain(rest.iter().flat_map(|pair| pair.1)).map(String::as_str).collect();
+        let Ok(numbers) = given.get(usize::from(self.count.is_none())..).unwrap_or_default().try_into()
+        else {
+            if given.len() > N {
+                bail!(WrongCall::new("t", "it cannot be used with --count"));
+            }
+            bail!(WrongCall::new(&rest.map(|pair| pair.0).join(" "), "required, after t or with --count"));
+        };
+        let read = |name, argument, most: u64| -> Result<u64> {
+            let number = u64::try_from(input::read(name, argument, Radix::Decimal)?).ok();
+            Ok(number.filter(|&n| n <= most).ok_or(WrongCall::new(name, format!("the most is {most}")))?)
+        };
+        match &self.count {
+            Some(count) => Ok((read("--count", count, u64::MAX)?, numbers)),
+            None => Ok((1 << read("t", given[0], MAX_T)?, numbers)),
+        }
+    }
+}
