@@ -23,6 +23,18 @@ pub enum Error {
     /// An RSA result failed the check with the public exponent: the key's numbers do not fit
     /// together, or the hardware erred. Or a bit has flipped in a table of powers.
     Fault,
+    /// The input of an RSA key is not below its modulus.
+    InputTooLarge,
+    /// Two factors of a modulus are equal or share a divisor.
+    NotCoprime,
+    /// The number shares a divisor with the modulus, so it has no inverse.
+    NotInvertible,
+    /// The text of a number has no digit, or something that is not a digit of its base.
+    InvalidDigit,
+    /// The number is negative.
+    NegativeNumber,
+    /// The number does not fit the length or the type that was asked for.
+    NumberTooLarge,
     /// An allocation failed.
     OutOfMemory,
     /// The kernel gave a wrong answer in the test before its first use. `fma` does so under
@@ -44,6 +56,12 @@ impl fmt::Display for Error {
             Self::Fault => {
                 "the RSA result failed its check with the public exponent, or a table its checksum"
             }
+            Self::InputTooLarge => "the RSA input must be below the modulus",
+            Self::NotCoprime => "two factors of the modulus are equal or share a divisor",
+            Self::NotInvertible => "the number shares a divisor with the modulus, so it has no inverse",
+            Self::InvalidDigit => "a number must be decimal digits, or hex digits after 0x",
+            Self::NegativeNumber => "the number is negative",
+            Self::NumberTooLarge => "the number is too large for that length",
             Self::OutOfMemory => "out of memory",
             Self::SelfTestFailed => "the kernel failed its known-answer test on this CPU",
         })

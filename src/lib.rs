@@ -26,9 +26,16 @@
 //! its numbers and on the position of each modulus's highest set bit, unless its name ends in
 //! `_vartime`. Whatever the crate allocates is wiped when it is dropped.
 //!
+//! # Memory
+//!
+//! A function that returns a `Result` reports a failed allocation as [`Error::OutOfMemory`]. The others,
+//! such as `Clone`, `From`, `Display` and the operators, allocate as a `Vec` does.
+//!
 //! # Features
 //!
-//! - `num-bigint`: conversions between [`Number`] and `BigUint`.
+//! - `crypto-bigint`: conversions between [`Number`] and `Uint` or `BoxedUint`, in constant time.
+//! - `num-bigint`: conversions between [`Number`] and `BigUint`, of version 0.4 or 0.5.
+//! - `rug`: conversions between [`Number`] and `Integer`. `rug-system-gmp` links the system's GMP.
 //! - `rayon`: a power from a [`ResidueSet`] on several threads.
 
 #![deny(unsafe_code)]

@@ -39,6 +39,9 @@ typedef enum {
     POWM_ERR_FAULT = 10,
     POWM_ERR_UNKNOWN_KERNEL = 11,
     POWM_ERR_INTERNAL = 12,
+    POWM_ERR_INPUT_TOO_LARGE = 13,
+    POWM_ERR_NOT_COPRIME = 14,
+    POWM_ERR_NOT_INVERTIBLE = 15,
 } powm_status;
 
 /**
@@ -75,7 +78,8 @@ extern "C" {
 
 /**
  * Makes a key from two or more distinct primes, in any order, the private exponent `d` and the public
- * exponent `e`. It uses the kernel that the first prime asked for.
+ * exponent `e`. It uses the kernel that the first prime asked for. A repeated prime is
+ * POWM_ERR_NOT_COPRIME.
  */
 powm_status powm_crt_key_new(powm_crt_key **key,
                              const powm_modulus *const *primes,
@@ -91,8 +95,9 @@ powm_status powm_crt_key_new(powm_crt_key **key,
 void powm_crt_key_free(powm_crt_key *key);
 
 /**
- * `out = input^d` modulo the product of the primes. Padding and blinding are the caller's. A result
- * that fails its check with `e` would give the key away, so it is withheld: POWM_ERR_FAULT.
+ * `out = input^d` modulo the product of the primes. Padding and blinding are the caller's. An input
+ * that is not below that product is POWM_ERR_INPUT_TOO_LARGE. A result that fails its check with `e` would
+ * give the key away, so it is withheld: POWM_ERR_FAULT.
  */
 powm_status powm_crt_key_pow(const powm_crt_key *key,
                              uint8_t *out,
@@ -141,6 +146,12 @@ powm_status powm_modulus_with_kernel(powm_modulus **modulus,
                                      const char *kernel);
 
 /**
+ * The name of the kernel that serves a modulus, as a static string: "ifma", "fma", "adx" or "portable".
+ * For an even modulus, that of its odd part. Null for a null modulus.
+ */
+const char *powm_modulus_kernel(const powm_modulus *modulus);
+
+/**
  * Wipes and frees a modulus. Null is allowed.
  */
 void powm_modulus_free(powm_modulus *modulus);
@@ -166,6 +177,24 @@ powm_status powm_pow_vartime(const powm_modulus *modulus,
                              size_t base_len,
                              const uint8_t *exponent,
                              size_t exponent_len);
+
+/**
+ * `out` is the number whose product with `value` is 1. If there is none, POWM_ERR_NOT_INVERTIBLE.
+ */
+powm_status powm_invert(const powm_modulus *modulus,
+                        uint8_t *out,
+                        size_t out_len,
+                        const uint8_t *value,
+                        size_t value_len);
+
+/**
+ * As powm_invert, for any modulus.
+ */
+powm_status powm_invert_vartime(const powm_modulus *modulus,
+                                uint8_t *out,
+                                size_t out_len,
+                                const uint8_t *value,
+                                size_t value_len);
 
 /**
  * `out = base^(2^count)`, by `count` squarings one after another. The count is public.

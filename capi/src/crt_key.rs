@@ -9,7 +9,8 @@ use crate::{modulus::Modulus, status::Status};
 pub struct CrtKey(powm::CrtKey);
 
 /// Makes a key from two or more distinct primes, in any order, the private exponent `d` and the public
-/// exponent `e`. It uses the kernel that the first prime asked for.
+/// exponent `e`. It uses the kernel that the first prime asked for. A repeated prime is
+/// POWM_ERR_NOT_COPRIME.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn powm_crt_key_new(
     key: *mut *mut CrtKey,
@@ -36,8 +37,9 @@ pub unsafe extern "C" fn powm_crt_key_free(key: *mut CrtKey) {
     unsafe { free(key) }
 }
 
-/// `out = input^d` modulo the product of the primes. Padding and blinding are the caller's. A result
-/// that fails its check with `e` would give the key away, so it is withheld: POWM_ERR_FAULT.
+/// `out = input^d` modulo the product of the primes. Padding and blinding are the caller's. An input
+/// that is not below that product is POWM_ERR_INPUT_TOO_LARGE. A result that fails its check with `e` would
+/// give the key away, so it is withheld: POWM_ERR_FAULT.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn powm_crt_key_pow(
     key: *const CrtKey,

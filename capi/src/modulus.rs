@@ -94,6 +94,21 @@ pub unsafe extern "C" fn powm_modulus_with_kernel(
     }
 }
 
+/// The name of the kernel that serves a modulus, as a static string: "ifma", "fma", "adx" or "portable".
+/// For an even modulus, that of its odd part. Null for a null modulus.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn powm_modulus_kernel(modulus: *const Modulus) -> *const c_char {
+    // SAFETY: the header's contract.
+    unsafe { object(modulus) }.map_or(std::ptr::null(), |modulus| {
+        let kernel = match &modulus.parity {
+            Parity::Odd(modulus) => modulus.kernel(),
+            Parity::Even(modulus) => modulus.kernel(),
+        };
+        let is_its_name = |name: &&CStr| name.to_bytes() == kernel.as_str().as_bytes();
+        [c"ifma", c"fma", c"adx", c"portable"].into_iter().find(is_its_name).unwrap_or(c"unknown").as_ptr()
+    })
+}
+
 /// Wipes and frees a modulus. Null is allowed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn powm_modulus_free(modulus: *mut Modulus) {
@@ -138,6 +153,43 @@ pub unsafe extern "C" fn powm_pow_vartime(
             Ok(match &modulus.parity {
                 Parity::Odd(modulus) => modulus.pow_vartime(base, &exponent),
                 Parity::Even(modulus) => modulus.pow_vartime(base, &exponent),
+            }?)
+        })
+    }
+}
+
+/// `out` is the number whose product with `value` is 1. If there is none, POWM_ERR_NOT_INVERTIBLE.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn powm_invert(
+    modulus: *const Modulus,
+    out: *mut u8,
+    out_len: usize,
+    value: *const u8,
+    value_len: usize,
+) -> Status {
+    // SAFETY: the header's contract.
+    unsafe {
+        compute(modulus, (out, out_len), (value, value_len), |modulus, value| {
+            Ok(modulus.odd()?.invert(value)?)
+        })
+    }
+}
+
+/// As powm_invert, for any modulus.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn powm_invert_vartime(
+    modulus: *const Modulus,
+    out: *mut u8,
+    out_len: usize,
+    value: *const u8,
+    value_len: usize,
+) -> Status {
+    // SAFETY: the header's contract.
+    unsafe {
+        compute(modulus, (out, out_len), (value, value_len), |modulus, value| {
+            Ok(match &modulus.parity {
+                Parity::Odd(modulus) => modulus.invert(value),
+                Parity::Even(modulus) => modulus.invert_vartime(value),
             }?)
         })
     }

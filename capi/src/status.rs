@@ -22,10 +22,13 @@ pub enum Status {
     PowmErrFault = 10,
     PowmErrUnknownKernel = 11,
     PowmErrInternal = 12,
+    PowmErrInputTooLarge = 13,
+    PowmErrNotCoprime = 14,
+    PowmErrNotInvertible = 15,
 }
 
 /// In the order of the codes.
-const TEXTS: [&CStr; Status::PowmErrInternal as usize + 1] = [
+const TEXTS: &[&CStr] = &[
     c"success",
     c"a pointer is null",
     c"out of memory",
@@ -39,6 +42,9 @@ const TEXTS: [&CStr; Status::PowmErrInternal as usize + 1] = [
     c"the RSA result failed its check with the public exponent, or a table its checksum",
     c"the kernel is not auto, ifma, fma, adx or portable",
     c"a bug in powm",
+    c"the RSA input must be below the modulus",
+    c"two factors of the modulus are equal or share a divisor",
+    c"the number shares a divisor with the modulus, so it has no inverse",
 ];
 
 impl From<Error> for Status {
@@ -53,6 +59,9 @@ impl From<Error> for Status {
             Error::BudgetTooSmall => Self::PowmErrBudgetTooSmall,
             Error::InvalidKey => Self::PowmErrInvalidKey,
             Error::Fault => Self::PowmErrFault,
+            Error::InputTooLarge => Self::PowmErrInputTooLarge,
+            Error::NotCoprime => Self::PowmErrNotCoprime,
+            Error::NotInvertible => Self::PowmErrNotInvertible,
             _ => Self::PowmErrInternal,
         }
     }

@@ -35,10 +35,10 @@ export function validPrime(value) {
 /**
  * A congruent number that is not negative.
  *
- * @type {(value: bigint, modulus: bigint, name?: string) => bigint}
+ * @type {(value: bigint, modulus: bigint) => bigint}
  */
-export function residue(value, modulus, name = "the base") {
-  checkType(value, "bigint", name);
+export function residue(value, modulus) {
+  checkType(value, "bigint", "the base");
   return value < 0n ? (value % modulus) + modulus : value;
 }
 

@@ -125,7 +125,6 @@ export class FixedBase {
 
 /** An RSA private key, for the bare operation. Padding and blinding are the caller's. */
 export class CrtKey {
-  #modulus;
   #context;
 
   /**
@@ -139,23 +138,23 @@ export class CrtKey {
       throw new TypeError("the key must be { primes, d, e }, with an array of primes");
     const primes = Array.from(key.primes, validPrime);
     const numbers = [natural(key.d, "d"), natural(key.e, "e"), ...primes].map((number) => hex(number));
-    this.#modulus = primes.reduce(
+    const modulus = primes.reduce(
       (product, prime) => validModulus(product * prime, "the product of the primes"),
       1n,
     );
     // The key keeps the product of the primes before each one.
-    const bytes = footprint(numbers) + primes.length * hex(this.#modulus).length;
+    const bytes = footprint(numbers) + primes.length * hex(modulus).length;
     this.#context = new Context(bytes, () => call(numbers, (wasm) => wasm.new_key()));
   }
 
   /**
    * `input ** d` modulo the product of the primes.
    *
-   * @param {bigint} input
+   * @param {bigint} input from 0 to below that product
    * @returns {bigint}
    * @throws {Error} if the result fails its check, as a wrong one would give the key away
    */
   pow(input) {
-    return power(this.#context.address(), [hex(residue(input, this.#modulus, "the input"))]);
+    return power(this.#context.address(), [hex(natural(input, "the input"))]);
   }
 }

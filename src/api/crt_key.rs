@@ -1,7 +1,7 @@
 use super::{Number, OddModulus};
 use crate::algorithm::{self, Factor};
 use crate::error::Error;
-use crate::kernel::{Burst, Divisor, Moduli, Words, try_collect, words};
+use crate::kernel::{Burst, Divisor, Moduli, Words, declassify, try_collect, words};
 
 /// An RSA private key, which works modulo each prime and joins the results.
 ///
@@ -28,14 +28,14 @@ impl CrtKey {
     ///
     /// # Errors
     ///
-    /// [`Error::InvalidKey`] for fewer than two primes or one below 3, and
-    /// [`Error::ModulusTooLarge`] for their product. Other damage shows in [`Self::pow`].
+    /// [`Error::InvalidKey`] for fewer than two primes or one below 3, [`Error::NotCoprime`] for a
+    /// repeated one, and [`Error::ModulusTooLarge`] for their product. Other damage shows in [`Self::pow`].
     pub fn new(primes: &[&OddModulus], d: &Number, e: &Number) -> Result<Self, Error> {
         if primes.len() < 2 || primes.iter().any(|prime| prime.moduli.bits() < 2) {
             return Err(Error::InvalidKey);
         }
         let mut product = Words::resized(&[1], 1)?;
-        let values = try_collect(primes.iter().enumerate().map(|(i, prime)| {
+        let values = try_collect(primes.iter().map(|prime| {
             let (p, len) = (prime.words(), prime.words().len());
             let next = words::product(&product, p)?;
             if words::modulus_bits(&next) > crate::kernel::MAX_BITS {
@@ -45,17 +45,8 @@ impl CrtKey {
             let (mut exponent, mut coefficient) = (Words::zeroed(len + 1)?, Words::zeroed(len)?);
             less[0] -= 1;
             Divisor::new(&less)?.remainder(&mut exponent, &d.words);
-            if i > 0 {
-                // By Fermat's theorem, the inverse is the power `p - 2`.
-                words::subtract_masked(&mut less, &Words::resized(&[1], len)?, u64::MAX);
-                algorithm::pow(
-                    &prime.moduli,
-                    &mut [&mut coefficient],
-                    &[&product],
-                    &[&less],
-                    prime.moduli.bits(),
-                )?;
-            }
+            algorithm::invert(&prime.moduli, &mut coefficient, &product)
+                .map_err(|error| if error == Error::NotInvertible { Error::NotCoprime } else { error })?;
             product = next;
             Ok((p, exponent, coefficient))
         }))?;
@@ -72,10 +63,14 @@ impl CrtKey {
     ///
     /// # Errors
     ///
+    /// [`Error::InputTooLarge`] unless the input is below that product, as RFC 8017 requires.
     /// [`Error::Fault`] if the check fails, as a wrong result would give the key away.
     pub fn pow(&self, input: &Number) -> Result<Number, Error> {
-        let mut reduced = Words::zeroed(self.n.divisors()[0].room())?;
-        self.n.divisors()[0].remainder(&mut reduced, &input.words);
-        Number::compute(self.n.bits(), |out| self.crt.pow(out, &reduced, &self.n, &self.e))
+        let n = self.n.divisors()[0].modulus();
+        if declassify(words::is_below(&input.words, n)) == 0 {
+            return Err(Error::InputTooLarge);
+        }
+        let input = &input.words[..n.len().min(input.words.len())];
+        Number::compute(self.n.bits(), |out| self.crt.pow(out, input, &self.n, &self.e))
     }
 }

@@ -68,6 +68,15 @@ impl OddModulus {
         Number::compute(self.moduli.bits(), |out| algorithm::multiply(&self.moduli, out, &a.words, &b.words))
     }
 
+    /// The number whose product with `value` is 1.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotInvertible`] if `value` and the modulus share a divisor. That shows, and nothing else.
+    pub fn invert(&self, value: &Number) -> Result<Number, Error> {
+        Number::compute(self.moduli.bits(), |out| algorithm::invert(&self.moduli, out, &value.words))
+    }
+
     /// `base^(2^count)`, by `count` squarings one after another.
     pub fn square_repeatedly(&self, base: &Number, count: u64) -> Result<Number, Error> {
         Number::compute(self.moduli.bits(), |out| {
@@ -102,6 +111,11 @@ impl Modulus {
         Split::new_vartime(&modulus.words, Choice::Only(kernel)).map(Self)
     }
 
+    /// The kernel that serves the modulus without its factors of two.
+    pub fn kernel(&self) -> KernelName {
+        self.0.parts().next().expect("there is an odd part").kernel()
+    }
+
     /// `base^exponent`
     pub fn pow_vartime(&self, base: &Number, exponent: &Number) -> Result<Number, Error> {
         self.compute(|_, part, out| algorithm::pow_vartime(part, out, &base.words, &exponent.words))
@@ -110,6 +124,11 @@ impl Modulus {
     /// `a * b`
     pub fn mul_vartime(&self, a: &Number, b: &Number) -> Result<Number, Error> {
         self.compute(|_, part, out| algorithm::multiply(part, out, &a.words, &b.words))
+    }
+
+    /// As [`OddModulus::invert`].
+    pub fn invert_vartime(&self, value: &Number) -> Result<Number, Error> {
+        self.compute(|_, part, out| algorithm::invert(part, out, &value.words))
     }
 
     /// `base^(2^count)`, by `count` squarings one after another.

@@ -1,5 +1,6 @@
+use super::out_of_memory;
 use crate::error::Error;
-use crate::kernel::{Words, words};
+use crate::kernel::{Words, declassify, words};
 
 /// A non-negative integer that is wiped on drop.
 ///
@@ -7,8 +8,8 @@ use crate::kernel::{Words, words};
 /// length before making a number of it. A result has the length of its modulus without leading
 /// zeros. Equality compares values, in constant time.
 ///
-/// `Clone`, `From` and [`Self::to_be_bytes`] allocate as a `Vec` does. Everything else in the crate
-/// reports a failed allocation as [`Error::OutOfMemory`].
+/// `Display` and `{:x}` print the value, and `Debug` hides it. Reading and printing show only how many
+/// digits there are. In decimal, their time grows with the square of that.
 ///
 /// ```
 /// use powm::Number;
@@ -16,6 +17,8 @@ use crate::kernel::{Words, words};
 /// let number = Number::from_be_bytes(&[0, 1, 0, 1])?;
 /// assert_eq!(number, Number::from(65537));
 /// assert_eq!(number.to_be_bytes(), [0, 1, 0, 1]);
+/// assert_eq!(number, "65537".parse()?);
+/// assert_eq!(format!("{number} {number:#x} {number:?}"), "65537 0x10001 Number { .. }");
 /// # Ok::<(), powm::Error>(())
 /// ```
 pub struct Number {
@@ -27,6 +30,31 @@ impl Number {
     /// Reads bytes that have the most significant first. No bytes at all are zero.
     pub fn from_be_bytes(bytes: &[u8]) -> Result<Self, Error> {
         Ok(Self { words: Words::from_be_bytes(bytes)?, len: bytes.len() })
+    }
+
+    /// Reads bytes that have the least significant first.
+    pub fn from_le_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        let mut words = Words::zeroed(bytes.len().div_ceil(8))?;
+        for (word, chunk) in words.iter_mut().zip(bytes.chunks(8)) {
+            *word = chunk.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
+        }
+        Ok(Self { words, len: bytes.len() })
+    }
+
+    /// The same value with a length of `byte_len`, as for padding a secret.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NumberTooLarge`] if the value does not fit. That shows, and nothing else of it.
+    pub fn resized(&self, byte_len: usize) -> Result<Self, Error> {
+        self.check_fits(byte_len)?;
+        Ok(Self { words: Words::resized(&self.words, byte_len.div_ceil(8))?, len: byte_len })
+    }
+
+    pub(super) fn check_fits(&self, byte_len: usize) -> Result<(), Error> {
+        let excess =
+            (byte_len..self.len).step_by(8).fold(0, |all, at| all | words::bits_at(&self.words, 8 * at));
+        if declassify(words::is_zero(excess)) == 1 { Ok(()) } else { Err(Error::NumberTooLarge) }
     }
 
     /// The length in bytes, leading zeros included.
@@ -54,6 +82,18 @@ impl Number {
         bytes
     }
 
+    /// As [`Self::write_be_bytes`], least significant byte first.
+    pub fn write_le_bytes(&self, out: &mut [u8]) -> Result<(), Error> {
+        self.write_be_bytes(out).map(|()| out.reverse())
+    }
+
+    /// As [`Self::to_be_bytes`], least significant byte first.
+    pub fn to_le_bytes(&self) -> Vec<u8> {
+        let mut bytes = self.to_be_bytes();
+        bytes.reverse();
+        bytes
+    }
+
     fn fill(&self, out: &mut [u8]) {
         for (i, chunk) in out.rchunks_mut(8).enumerate() {
             chunk.copy_from_slice(&words::word(&self.words, i).to_be_bytes()[8 - chunk.len()..]);
@@ -74,13 +114,8 @@ impl Number {
         Ok(Self { words, len: bits.div_ceil(8) })
     }
 
-    fn from_words(value: &[u64], len: usize) -> Self {
-        let words = Words::resized(value, value.len());
-        Self {
-            words: words
-                .unwrap_or_else(|_| std::alloc::handle_alloc_error(std::alloc::Layout::for_value(value))),
-            len,
-        }
+    pub(super) fn from_words(value: &[u64], len: usize) -> Self {
+        Self { words: Words::resized(value, len.div_ceil(8)).unwrap_or_else(out_of_memory), len }
     }
 }
 
@@ -102,21 +137,5 @@ impl Eq for Number {}
 impl From<u64> for Number {
     fn from(value: u64) -> Self {
         Self::from_words(&[value], 8)
-    }
-}
-
-/// The length is the fewest whole words of 64 bits. `BigUint` itself keeps no secrets.
-#[cfg(feature = "num-bigint")]
-impl From<&num_bigint::BigUint> for Number {
-    fn from(value: &num_bigint::BigUint) -> Self {
-        let words = zeroize::Zeroizing::new(value.to_u64_digits());
-        Self::from_words(&words, 8 * words.len())
-    }
-}
-
-#[cfg(feature = "num-bigint")]
-impl From<&Number> for num_bigint::BigUint {
-    fn from(value: &Number) -> Self {
-        Self::from_bytes_be(&zeroize::Zeroizing::new(value.to_be_bytes()))
     }
 }

@@ -86,6 +86,33 @@ static void powers(const char *kernel, size_t len, int odd, size_t exponent_len)
     powm_modulus_free(modulus);
 }
 
+static void inverses(size_t len, int odd)
+{
+    Value n = seeded(len, odd);
+    powm_modulus *modulus = modulus_of(&n);
+    for (int i = 0; i < 8; i++) {
+        Value x = seeded(len + i, i > 0);
+        BIGNUM *inverse = BN_mod_inverse(NULL, x.bn, n.bn, ctx);
+        powm_status expected = inverse ? POWM_OK : POWM_ERR_NOT_INVERTIBLE;
+        CHECK(powm_invert_vartime(modulus, out, len, BYTES(x)) == expected);
+        CHECK(!inverse || is_power(out, len, inverse, BN_value_one(), n.bn));
+        CHECK(powm_invert(modulus, BYTES(x), BYTES(x)) == (odd ? expected : POWM_ERR_EVEN_MODULUS));
+        CHECK(!inverse || !odd || is_power(BYTES(x), inverse, BN_value_one(), n.bn));
+    }
+    CHECK(powm_invert_vartime(modulus, out, len, NULL, 0) == POWM_ERR_NOT_INVERTIBLE);
+    powm_modulus_free(modulus);
+}
+
+static void kernel_names(int odd)
+{
+    Value n = seeded(256, odd);
+    powm_modulus *chosen = modulus_of(&n), *named, *portable;
+    CHECK(powm_modulus_with_kernel(&named, BYTES(n), powm_modulus_kernel(chosen)) == POWM_OK);
+    CHECK(strcmp(powm_modulus_kernel(named), powm_modulus_kernel(chosen)) == 0);
+    CHECK(powm_modulus_with_kernel(&portable, BYTES(n), "PORTABLE") == POWM_OK);
+    CHECK(strcmp(powm_modulus_kernel(portable), "portable") == 0 && !powm_modulus_kernel(NULL));
+}
+
 static void batch(void)
 {
     enum { COUNT = 7 };
@@ -142,9 +169,13 @@ static void crt_key(size_t count)
     CHECK(powm_crt_key_pow(key, out, len, BYTES(x)) == POWM_OK);
     CHECK(powm_crt_key_pow(wrong, out, len, BYTES(x)) == POWM_ERR_FAULT);
     CHECK(powm_crt_key_pow(key, out, len - 1, BYTES(x)) == POWM_ERR_OUTPUT_TOO_SHORT);
+    Value whole = from_bn(n);
+    CHECK(powm_crt_key_pow(key, out, len, BYTES(whole)) == POWM_ERR_INPUT_TOO_LARGE);
     CHECK(is_power(out, len, x.bn, d.bn, n));
     powm_crt_key_free(key);
     powm_crt_key_free(wrong);
+    primes[count - 1] = primes[0];
+    CHECK(powm_crt_key_new(&key, primes, count, BYTES(d), e, 3) == POWM_ERR_NOT_COPRIME && !key);
 }
 
 static void edges(void)
@@ -180,6 +211,7 @@ static void edges(void)
 
     CHECK(strstr(powm_strerror(POWM_ERR_EVEN_MODULUS), "odd") &&
           strstr(powm_strerror(POWM_ERR_FAULT), "check"));
+    CHECK(strstr(powm_strerror(POWM_ERR_NOT_INVERTIBLE), "inverse"));
     CHECK(strstr(powm_strerror(-1), "unknown") && strstr(powm_strerror(1000), "unknown"));
 }
 
@@ -192,6 +224,11 @@ int main(void)
         for (int i = 0; i < 5; i++)
             for (int odd = 0; odd < 2; odd++)
                 powers(kernels[k], lengths[i], odd, (size_t)k * 11);
+    for (int odd = 0; odd < 2; odd++) {
+        kernel_names(odd);
+        for (int i = 0; i < 5; i++)
+            inverses(lengths[i], odd);
+    }
     batch();
     fixed_base();
     crt_key(2);

@@ -140,16 +140,20 @@ export const cases = {
     for (const primes of [[61n, 53n], mersenne(521, 1279), mersenne(607, 89, 521)]) {
       const numbers = rsaKey(primes);
       const [key, n] = [new CrtKey(numbers), primes.reduce((a, b) => a * b)];
-      for (const input of [0n, 1n, primes[0], n - 1n, n, random(1100), -random(2000)]) {
+      for (const input of [0n, 1n, primes[0], n - 1n, random(1100) % n]) {
         equal(key.pow(input), power(input, numbers.d, n), input, n);
       }
+      for (const input of [n, n + 1n, n << 64n]) {
+        throws(() => key.pow(input), "RangeError", "the RSA input must be below the modulus");
+      }
+      throws(() => key.pow(-1n), "RangeError", "the input must not be negative");
     }
   },
 
   "a damaged key gives no result"() {
     const key = rsaKey(mersenne(521, 607));
     const [p, q] = key.primes;
-    for (const damage of [{ d: key.d + 2n }, { e: 3n }, { primes: [p, q + 2n] }, { primes: [p, p] }]) {
+    for (const damage of [{ d: key.d + 2n }, { e: 3n }, { primes: [p, q + 2n] }]) {
       const run = () => new CrtKey({ ...key, ...damage }).pow(random(1000));
       throws(run, "Error", "the RSA result failed its check with the public exponent, or a table its checksum");
     }
@@ -215,6 +219,11 @@ export const cases = {
     throws(keyWith({ e: -3n }), "RangeError", "e must not be negative");
     throws(keyWith({ primes: [61, 53] }), "TypeError", "each prime must be a bigint, not number");
     throws(keyWith({ primes: [61n, 54n] }), "RangeError", "each prime must be odd and at least 3");
+    throws(
+      keyWith({ primes: [61n, 61n], d: 53n }),
+      "RangeError",
+      "two factors of the modulus are equal or share a divisor",
+    );
     throws(keyWith({ primes: [61n] }), "RangeError", "an RSA key needs two or more primes, each at least 3");
     throws(
       keyWith({ primes: mersenne(40_000, 40_001) }),

@@ -1,3 +1,7 @@
+mod crt;
+mod inverse;
+mod number;
+
 use super::*;
 use crate::testing::{random, runs, two_to};
 use crate::{Error, Kernel};
@@ -19,29 +23,6 @@ fn odd(rng: &mut Rng, bits: usize) -> BigUint {
 
 fn kernels() -> impl Iterator<Item = Kernel> {
     Kernel::ALL.iter().copied().filter(|&kernel| runs(kernel))
-}
-
-#[test]
-fn numbers_keep_their_length() {
-    for len in 0..20 {
-        let bytes: Vec<u8> = (0..len).collect();
-        let (number, mut wide) = (Number::from_be_bytes(&bytes).unwrap(), [9; 24]);
-        assert_eq!(number.clone().to_be_bytes(), bytes);
-        number.write_be_bytes(&mut wide).unwrap();
-        assert_eq!(wide[..], [vec![0; 24 - bytes.len()], bytes].concat());
-        assert_eq!(Number::from_be_bytes(&wide).unwrap(), number);
-    }
-    assert_eq!(Number::from(1).write_be_bytes(&mut [0; 7]), Err(Error::OutputTooShort));
-    assert_ne!(Number::from(1), Number::from_be_bytes(&[1, 0, 0, 0, 0, 0, 0, 0, 1]).unwrap());
-}
-
-#[test]
-#[cfg(feature = "num-bigint")]
-fn num_bigint_round_trips() {
-    for value in [BigUint::ZERO, two_to(64), random(&mut Rng::with_seed(1), 999)] {
-        assert_eq!(Number::from(&value), ours(&value));
-        assert_eq!(BigUint::from(&ours(&value)), value);
-    }
 }
 
 #[test]
@@ -124,27 +105,6 @@ fn batches_of_mixed_sizes_and_kernels() {
         assert_eq!(pow_batch(&powers).unwrap(), want);
     }
     assert!(pow_batch(&[]).unwrap().is_empty());
-}
-
-#[test]
-fn crt_keys() {
-    // Mersenne primes, so that the lengths are unequal and the limbs extreme.
-    let primes = [521, 607, 127].map(|bits| two_to(bits) - 1u8);
-    let moduli = primes.each_ref().map(|p| OddModulus::new(&ours(p)).unwrap());
-    let (e, input) = (BigUint::from(65_537u32), random(&mut Rng::with_seed(5), 1400));
-    for count in [2, 3] {
-        let n: BigUint = primes[..count].iter().product();
-        let d = e.modinv(&primes[..count].iter().map(|p| p - 1u8).product()).unwrap();
-        let key = |d: &BigUint| CrtKey::new(&moduli.each_ref()[..count], &ours(d), &ours(&e)).unwrap();
-        assert_is(key(&d).pow(&ours(&input)), &input.modpow(&d, &n));
-        assert_eq!(key(&(d + 2u8)).pow(&ours(&input)), Err(Error::Fault));
-    }
-    let (one, huge) =
-        (OddModulus::new(&1.into()).unwrap(), OddModulus::new(&ours(&(two_to(65_500) + 1u8))).unwrap());
-    let error = |primes: &[&OddModulus]| CrtKey::new(primes, &3.into(), &3.into()).err();
-    assert_eq!(error(&[&moduli[0]]), Some(Error::InvalidKey));
-    assert_eq!(error(&[&moduli[0], &one]), Some(Error::InvalidKey));
-    assert_eq!(error(&[&moduli[0], &huge]), Some(Error::ModulusTooLarge));
 }
 
 #[test]
