@@ -1,17 +1,25 @@
-//! Assembles the `adx` kernel for the targets that its source is written for, and sets `cfg(adx)`.
+//! Decides which kernels the build has, and assembles `adx`.
 
 use std::env;
 
-const SOURCE: &str = "src/kernel/adx.S";
+const SOURCE: &str = "src/kernel/adx/adx.S";
 
 fn main() {
     println!("cargo::rerun-if-changed={SOURCE}");
-    println!("cargo::rustc-check-cfg=cfg(adx)");
-
-    // ELF objects, 64-bit pointers and the System V ABI with its red zone.
+    println!("cargo::rustc-check-cfg=cfg(adx, vectors)");
     let target = |key| env::var(format!("CARGO_CFG_TARGET_{key}")).unwrap_or_default();
-    let system = ["linux", "android", "freebsd", "netbsd", "openbsd"].contains(&target("OS").as_str());
-    if system && target("ARCH") == "x86_64" && target("POINTER_WIDTH") == "64" {
+    if target("ARCH") != "x86_64" || target("POINTER_WIDTH") != "64" {
+        return;
+    }
+
+    // Unoptimised, as in a dependent crate's debug build, the vector kernels are a hundred times
+    // slower than `adx`, and leave secrets deeper in the stack than the guard wipes.
+    if env::var("OPT_LEVEL").is_ok_and(|level| level != "0") {
+        println!("cargo::rustc-cfg=vectors");
+    }
+
+    // ELF objects and the System V ABI with its red zone.
+    if ["linux", "android", "freebsd", "netbsd", "openbsd"].contains(&target("OS").as_str()) {
         cc::Build::new().file(SOURCE).compile("powm_adx");
         println!("cargo::rustc-cfg=adx");
     }

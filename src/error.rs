@@ -37,9 +37,11 @@ pub enum Error {
     NumberTooLarge,
     /// An allocation failed.
     OutOfMemory,
-    /// The kernel gave a wrong answer in the test before its first use. `fma` does so under
-    /// valgrind, which ignores the rounding mode; another kernel may still serve.
+    /// The kernel that the caller named gave a wrong answer in the test before its first use, or
+    /// every kernel did. `fma` does so under valgrind, which ignores the rounding mode.
     SelfTestFailed,
+    /// The text is not the name of a kernel.
+    UnknownKernel,
 }
 
 impl fmt::Display for Error {
@@ -64,6 +66,7 @@ impl fmt::Display for Error {
             Self::NumberTooLarge => "the number is too large for that length",
             Self::OutOfMemory => "out of memory",
             Self::SelfTestFailed => "the kernel failed its known-answer test on this CPU",
+            Self::UnknownKernel => "the kernel is not ifma, fma, adx or portable",
         })
     }
 }

@@ -1,9 +1,8 @@
 //! Seeded operands, as `num-bigint` numbers: the tests' independent arithmetic.
 
-use crate::kernel::{Choice, KernelName};
+use crate::kernel::{Choice, KernelName, Multiplier};
 use fastrand::Rng;
 use num_bigint::BigUint;
-use std::{env, io::Write, process::Command};
 
 pub fn number(words: &[u64]) -> BigUint {
     BigUint::from_bytes_le(&words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())
@@ -32,36 +31,22 @@ pub fn slices(numbers: &[Vec<u64>]) -> Vec<&[u64]> {
     numbers.iter().map(Vec::as_slice).collect()
 }
 
-/// Whether this CPU runs the kernel. If not, says so past the test harness's capture.
+/// Whether this CPU runs the kernel. Each kernel that it lacks has a test that counts as skipped.
 pub fn runs(name: KernelName) -> bool {
-    if !name.is_available() {
-        writeln!(std::io::stderr(), "SKIPPED: this CPU cannot run the {} kernel", name.as_str()).unwrap();
-    }
     name.is_available()
 }
 
-/// With `POWM_TEST_EMULATOR=1`, runs the named test of this binary on an emulated CPU with IFMA,
-/// where it must pass and skip nothing. The variable does not reach the guest.
-#[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
-pub fn passed_on_emulator(test: &str) -> bool {
-    let wanted = env::var("POWM_TEST_EMULATOR").is_ok_and(|value| value == "1");
-    if wanted {
-        let mut emulator =
-            Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/emulator/run-on-icelake"));
-        let output = emulator.arg(env::current_exe().unwrap()).args(["--exact", test]).output().unwrap();
-        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        assert!(output.status.success() && text.contains(" 1 passed") && !text.contains("SKIPPED"), "{text}");
-    }
-    wanted
+/// Runs one test of this binary under `runner`, where it must pass.
+#[cfg(vectors)]
+pub fn passes_under(runner: &[&str], test: &str) {
+    let mut command = std::process::Command::new(runner[0]);
+    command.args(&runner[1..]).arg(std::env::current_exe().unwrap());
+    let output = command.args(["--include-ignored", "--exact", test]).output().expect(runner[0]);
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success() && text.contains(" 1 passed"), "{text}");
 }
 
-/// `Auto`, and each kernel that this CPU runs.
+/// `Auto`, and each multiplier that this CPU runs.
 pub fn choices() -> Vec<Choice> {
-    KernelName::ALL
-        .iter()
-        .copied()
-        .filter(|&name| runs(name))
-        .map(Choice::Only)
-        .chain([Choice::Auto])
-        .collect()
+    Multiplier::available().map(Choice::Forced).chain([Choice::Auto]).collect()
 }

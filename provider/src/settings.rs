@@ -75,7 +75,7 @@ fn parse_kernel(text: Option<&[u8]>) -> Result<Choice, Inert> {
     match KernelName::ALL.iter().copied().find(|name| is(name.as_str())) {
         Some(name) if name.is_available() => Ok(Choice::Only(name)),
         Some(_) => Err(Inert::MissingKernel),
-        None if is("auto") && Choice::Auto.preferred().is_vector() => Ok(Choice::Auto),
+        None if is("auto") && Choice::Auto.beats_stock() => Ok(Choice::Auto),
         None if is("auto") => Err(Inert::NoVectorKernel),
         None if is("off") => Err(Inert::Off),
         None => Err(Inert::UnknownKernel),
@@ -116,9 +116,7 @@ pub fn accepts(lengths: &[usize]) -> Result<(), Fallback> {
         {
             Err(Fallback::Unsupported)
         }
-        Choice::Auto if Choice::Auto.kernel_for_longest(lengths) == KernelName::Portable => {
-            Err(Fallback::NotFaster)
-        }
+        Choice::Auto if !Choice::Auto.beats_stock_at(lengths) => Err(Fallback::NotFaster),
         _ => Ok(()),
     }
 }

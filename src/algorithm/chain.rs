@@ -6,7 +6,7 @@ use crate::kernel::Moduli;
 /// `out = a b`
 pub fn multiply(modulus: &Moduli, out: &mut [u64], a: &[u64], b: &[u64]) -> Result<(), Error> {
     let mut slots = modulus.slots(2)?;
-    let (x, y) = slots.split_at_mut(modulus.slot_len());
+    let ([x, y], _) = slots.split();
     let mut session = modulus.session()?;
     session.load(x, &[a]);
     session.load(y, &[b]);
@@ -19,7 +19,7 @@ pub fn multiply(modulus: &Moduli, out: &mut [u64], a: &[u64], b: &[u64]) -> Resu
 /// `out = base^(2^count)`
 pub fn square_repeatedly(modulus: &Moduli, out: &mut [u64], base: &[u64], count: u64) -> Result<(), Error> {
     let mut x = modulus.slots(1)?;
-    let (x, mut session) = (&mut *x, modulus.session()?);
+    let (x, mut session) = (&mut x[0], modulus.session()?);
     session.load(x, &[base]);
     session.enter(x);
     (0..count).for_each(|_| session.square(x));

@@ -13,7 +13,9 @@
 
 use super::pow;
 use crate::error::Error;
-use crate::kernel::{Burst, Choice, KernelName, MAX_MODULI, Moduli, Session, Words, words};
+use crate::kernel::{
+    Burst, Choice, MAX_MODULI, Moduli, Session, Slot, Slots, SlotsRef, Tuning, Words, words,
+};
 use crate::kernel::{checksum, combine, declassify};
 
 /// Whether a table's exponents are secret, so that a look-up must read a whole block.
@@ -34,12 +36,11 @@ struct Shape {
 
 impl Shape {
     /// The fastest for `bits` bits of exponent in at most `slots` slots.
-    fn best(bits: usize, slots: usize, exponents: Exponents, kernel: KernelName) -> Option<Self> {
+    fn best(bits: usize, slots: usize, exponents: Exponents, tuning: Tuning) -> Option<Self> {
         // Wider blocks than these outgrow the caches. Costs are in thousandths of a multiplication.
-        let (most_teeth, scan_per_entry) = match (exponents, kernel) {
-            (Exponents::Public, _) => (8, 0),
-            (Exponents::Secret, KernelName::Ifma) => (6, 10),
-            (Exponents::Secret, _) => (6, 4),
+        let (most_teeth, scan_per_entry) = match exponents {
+            Exponents::Public => (8, 0),
+            Exponents::Secret => (6, tuning.scan_cost),
         };
         let shapes = (1..=most_teeth).filter(|teeth| slots >> teeth > 0).flat_map(|teeth| {
             // Below a spacing of four, a table doubles to save a squaring or two.
@@ -60,13 +61,13 @@ pub struct Comb {
     choice: Choice,
     base: Words,
     shape: Shape,
-    table: Words,
+    table: Slots,
     /// The checksums of the moduli with the base, of the whole table, and then of each entry.
     sums: Words,
 }
 
 struct Block<'a> {
-    entries: &'a [u64],
+    entries: SlotsRef<'a>,
     sums: &'a [u64],
 }
 
@@ -83,44 +84,48 @@ impl Comb {
         if bits > crate::kernel::MAX_BITS {
             return Err(Error::ExponentTooLong);
         }
-        // More copies pay only on `ifma`, and only if each has enough to do to earn its last product.
-        let is_ifma = choice.kernel_for_longest(&[words::modulus_bits(modulus); 2]) == KernelName::Ifma;
-        let copies = [4, 2].into_iter().find(|copies| is_ifma && bits >= 96 * copies).unwrap_or(1);
+        // Each copy must have enough to do to earn its last product.
+        let (multiplier, _) =
+            choice.leading_group([words::modulus_bits(modulus); 2].into_iter(), Burst::Long);
+        let copies = [4, 2]
+            .into_iter()
+            .find(|copies| multiplier.tuning.copies_pay && bits >= 96 * copies)
+            .unwrap_or(1);
         let moduli = Moduli::leading(&[modulus; MAX_MODULI][..copies], choice, Burst::Long)?;
         let share = bits.div_ceil(moduli.divisors().len()).max(1);
-        let shape = Shape::best(share, budget / 8 / moduli.slot_len(), exponents, moduli.kernel())
+        let shape = Shape::best(share, budget / moduli.slot_bytes(), exponents, moduli.tuning())
             .ok_or(Error::BudgetTooSmall)?;
         let table = Self::table(&moduli, base, shape)?;
-        let (base, len) = (Words::resized(base, base.len())?, moduli.slot_len());
-        let mut sums = Words::zeroed(2 + table.len() / len)?;
-        (sums[0], sums[1]) = (combine([moduli.checksum(), checksum(&base)]), checksum(&table));
-        sums[2..].iter_mut().zip(table.chunks(len)).for_each(|(sum, entry)| *sum = checksum(entry));
+        let base = Words::resized(base, base.len())?;
+        let mut sums = Words::zeroed(2 + table.count())?;
+        (sums[0], sums[1]) = (combine([moduli.checksum(), checksum(&base)]), table.checksum());
+        sums[2..].iter_mut().zip(table.iter()).for_each(|(sum, entry)| *sum = entry.checksum());
         Ok(Self { moduli, choice, base, shape, table, sums })
     }
 
-    fn table(moduli: &Moduli, base: &[u64], shape: Shape) -> Result<Words, Error> {
-        let (len, copies) = (moduli.slot_len(), moduli.divisors().len());
+    fn table(moduli: &Moduli, base: &[u64], shape: Shape) -> Result<Slots, Error> {
+        let copies = moduli.divisors().len();
         let (mut table, mut power) = (moduli.slots(shape.blocks << shape.teeth)?, moduli.slots(1)?);
         let mut session = moduli.session()?;
-        session.load(&mut power, &[base; MAX_MODULI][..copies]);
-        session.enter(&mut power);
+        session.load(&mut power[0], &[base; MAX_MODULI][..copies]);
+        session.enter(&mut power[0]);
 
         // One chain of squarings passes the start of every tooth: entry `2^t` of its block.
         for copy in 0..copies {
-            for block in table.chunks_mut(len << shape.teeth) {
+            for mut block in table.chunks_mut(1 << shape.teeth) {
                 for tooth in 0..shape.teeth {
-                    session.select(&mut block[len << tooth..][..len], &power, &only(copy));
-                    (0..shape.spacing).for_each(|_| session.square(&mut power));
+                    session.select(&mut block[1 << tooth], power.all(), &only(copy));
+                    (0..shape.spacing).for_each(|_| session.square(&mut power[0]));
                 }
             }
         }
-        for block in table.chunks_mut(len << shape.teeth) {
-            session.one(&mut block[..len]);
+        for mut block in table.chunks_mut(1 << shape.teeth) {
+            session.one(&mut block[0]);
             for entry in (1..1usize << shape.teeth).filter(|entry| !entry.is_power_of_two()) {
-                let (known, rest) = block.split_at_mut(entry * len);
+                let (known, product) = block.before(entry);
                 let top = 1 << entry.ilog2();
-                rest[..len].copy_from_slice(&known[top * len..][..len]);
-                session.multiply(&mut rest[..len], &known[(entry - top) * len..][..len]);
+                product.copy_from(&known[top]);
+                session.multiply(product, &known[entry - top]);
             }
         }
         Ok(table)
@@ -135,7 +140,7 @@ impl Comb {
     }
 
     pub fn table_bytes(&self) -> usize {
-        size_of_val(&*self.table)
+        self.table.bytes()
     }
 
     /// Zero unless a bit has flipped in the moduli or the base.
@@ -145,7 +150,7 @@ impl Comb {
 
     /// [`Error::Fault`] if a bit has flipped in any number that this keeps.
     pub fn check(&self) -> Result<(), Error> {
-        verdict(self.damage_to_constants() | self.sums[1] ^ checksum(&self.table))
+        verdict(self.damage_to_constants() | self.sums[1] ^ self.table.checksum())
     }
 
     /// The longest exponent that the table covers.
@@ -166,7 +171,7 @@ impl Comb {
                 .fold(0, |index, t| index | (words::word(exponent, at(t) / 64) >> (at(t) % 64) & 1) << t)
         };
         let copies = self.moduli.divisors().len();
-        let all = self.table.chunks(self.moduli.slot_len() << teeth).zip(self.sums[2..].chunks(1 << teeth));
+        let all = self.table.chunks(1 << teeth).zip(self.sums[2..].chunks(1 << teeth));
         all.enumerate().map(move |(block, (entries, sums))| {
             (
                 Block { entries, sums },
@@ -199,9 +204,8 @@ impl Comb {
         if powers.iter().any(|(comb, _)| comb.modulus() != first.modulus()) {
             return Err(Error::DifferentModuli);
         }
-        let form = |comb: &Self| (comb.choice, comb.moduli.divisors().len());
         let fits = |&(comb, exponent): &(&Self, &[u64])| {
-            form(comb) == form(first) && words::bit_length_vartime(exponent) <= comb.bits()
+            comb.moduli.has_form_of(&first.moduli) && words::bit_length_vartime(exponent) <= comb.bits()
         };
         if !powers.iter().all(fits) {
             let powers = powers.map(|(comb, exponent)| (comb.base(), exponent));
@@ -214,9 +218,9 @@ impl Comb {
         let mut damage = 0;
         Self::evaluate(out, powers, |session, factor, block, index| {
             for (copy, &i) in index.iter().enumerate().take(first.moduli.divisors().len()) {
-                let entry = &block.entries[i as usize * factor.len()..][..factor.len()];
+                let entry = block.entries.range(i as usize..i as usize + 1);
                 session.select(factor, entry, &only(copy));
-                damage |= block.sums[i as usize] ^ checksum(entry);
+                damage |= block.sums[i as usize] ^ entry.checksum();
             }
         })?;
         verdict(damage).inspect_err(|_| out.fill(0))
@@ -225,12 +229,12 @@ impl Comb {
     fn evaluate<const N: usize>(
         out: &mut [u64],
         powers: [(&Self, &[u64]); N],
-        mut look_up: impl FnMut(&Session, &mut [u64], Block, &[u64; MAX_MODULI]),
+        mut look_up: impl FnMut(&Session, &mut Slot, Block, &[u64; MAX_MODULI]),
     ) -> Result<(), Error> {
         let moduli = &powers[0].0.moduli;
-        let (len, copies) = (moduli.slot_len(), moduli.divisors().len());
+        let copies = moduli.divisors().len();
         let mut slots = moduli.slots(2)?;
-        let (x, factor) = slots.split_at_mut(len);
+        let ([x, factor], _) = slots.split();
         let mut session = moduli.session()?;
 
         let mut started = false;
@@ -241,7 +245,7 @@ impl Comb {
             let active = powers.iter().filter(|(comb, _)| step < comb.shape.spacing);
             for (block, index) in active.flat_map(|(comb, exponent)| comb.look_ups(exponent, step)) {
                 if std::mem::replace(&mut started, true) {
-                    factor.fill(0);
+                    factor.clear();
                     look_up(&session, factor, block, &index);
                     session.multiply(x, factor);
                 } else {

@@ -2,7 +2,7 @@
 
 use super::{pow, pow_vartime};
 use crate::error::Error;
-use crate::kernel::{Choice, Divisor, MAX_MODULI, Moduli, Words, declassify, try_collect, words};
+use crate::kernel::{Burst, Choice, Divisor, MAX_MODULI, Moduli, Words, declassify, try_collect, words};
 
 /// One prime of an RSA key. PKCS #1 implies the order `q`, `p`, then any further primes.
 #[derive(Clone, Copy)]
@@ -31,7 +31,9 @@ struct Share {
 impl CrtKey {
     /// A key whose values do not fit together is found out by [`Self::pow`], not here.
     pub fn new(factors: &[Factor], choice: Choice) -> Result<Self, Error> {
-        let groups = Moduli::plan(&try_collect(factors.iter().map(|f| Ok::<_, Error>(f.prime)))?, choice)?;
+        let burst = if factors.len() <= 2 { Burst::Brief } else { Burst::Long };
+        let groups =
+            Moduli::plan(&try_collect(factors.iter().map(|f| Ok::<_, Error>(f.prime)))?, choice, burst)?;
         let mut product = Words::resized(&[1], 1)?;
         let shares = try_collect(factors.iter().zip(primes(&groups)).map(|(factor, prime)| {
             let len = prime.modulus().len();

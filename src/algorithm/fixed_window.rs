@@ -1,7 +1,7 @@
 //! Powers with secret exponents: fixed windows, each of which reads the whole table.
 
 use crate::error::Error;
-use crate::kernel::{MAX_MODULI, Moduli, Session, words};
+use crate::kernel::{MAX_MODULI, Moduli, Session, Slot, SlotsMut, words};
 
 /// `out[k] = bases[k] ^ (exponents[k] mod 2^bits)` modulo each of the moduli.
 ///
@@ -14,30 +14,29 @@ pub fn pow(
     bits: usize,
 ) -> Result<(), Error> {
     assert_eq!(exponents.len(), bases.len());
-    let (len, width) = (moduli.slot_len(), window_width(bits));
+    let width = window_width(bits);
     let mut slots = moduli.slots(2 + (1 << width))?;
-    let (x, rest) = slots.split_at_mut(len);
-    let (factor, table) = rest.split_at_mut(len);
+    let ([x, factor], mut table) = slots.split();
     let mut session = moduli.session()?;
 
     session.load(x, bases);
     session.enter(x);
-    fill_with_powers(&mut session, table, x);
+    fill_with_powers(&mut session, &mut table, x);
 
     let window = |at: usize| -> [u64; MAX_MODULI] {
         let mask = (1 << width.min(bits - at)) - 1;
         std::array::from_fn(|k| exponents.get(k).map_or(0, |exponent| words::bits_at(exponent, at) & mask))
     };
     let top = bits.saturating_sub(1) / width * width;
-    x.fill(0);
-    session.select(x, table, &window(top));
+    x.clear();
+    session.select(x, table.all(), &window(top));
 
-    // In vectors, a share of the scan follows each squaring, and fills the wait for its last carries.
-    let share = (1usize << width).div_ceil(if moduli.kernel().is_vector() { width } else { 1 });
+    // Where it costs less there, a share of the scan follows each squaring.
+    let share = (1usize << width).div_ceil(if moduli.tuning().hides_scan { width } else { 1 });
     for at in (0..top).step_by(width).rev() {
         let index = window(at);
-        let mut shares = table.chunks(share * len);
-        factor.fill(0);
+        let mut shares = table.chunks(share);
+        factor.clear();
         for first in (0..).step_by(share).take(width) {
             session.square(x);
             if let Some(entries) = shares.next() {
@@ -62,14 +61,12 @@ fn window_width(bits: usize) -> usize {
 }
 
 /// Sets slot `i` of `table` to `base^i`.
-fn fill_with_powers(session: &mut Session, table: &mut [u64], base: &[u64]) {
-    let len = base.len();
-    session.one(&mut table[..len]);
-    table[len..2 * len].copy_from_slice(base);
-    for i in 2..table.len() / len {
-        let source = if i % 2 == 0 { i / 2 } else { i - 1 };
-        table.copy_within(source * len..(source + 1) * len, i * len);
-        let entry = &mut table[i * len..][..len];
+fn fill_with_powers(session: &mut Session, table: &mut SlotsMut, base: &Slot) {
+    session.one(&mut table[0]);
+    table[1].copy_from(base);
+    for i in 2..table.count() {
+        let (known, entry) = table.before(i);
+        entry.copy_from(&known[if i % 2 == 0 { i / 2 } else { i - 1 }]);
         if i % 2 == 0 { session.square(entry) } else { session.multiply(entry, base) }
     }
 }

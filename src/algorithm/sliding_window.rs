@@ -2,7 +2,7 @@
 //! and the modulus stay secret.
 
 use crate::error::Error;
-use crate::kernel::{Moduli, Session, words};
+use crate::kernel::{Moduli, Session, Slot, SlotsMut, words};
 
 /// `out = base ^ exponent`
 pub fn pow_vartime(modulus: &Moduli, out: &mut [u64], base: &[u64], exponent: &[u64]) -> Result<(), Error> {
@@ -15,18 +15,16 @@ pub fn product_of_powers_vartime<const N: usize>(
     out: &mut [u64],
     powers: [(&[u64], &[u64]); N],
 ) -> Result<(), Error> {
-    let len = modulus.slot_len();
     let mut windows = powers.map(|(_, exponent)| Windows::new(exponent));
     let entries = windows.iter().fold(1, |most, windows| most.max(1 << (windows.width - 1)));
     let mut slots = modulus.slots(2 + N * entries)?;
-    let (x, rest) = slots.split_at_mut(len);
-    let (plain, tables) = rest.split_at_mut(len);
+    let ([x, plain], mut tables) = slots.split();
     let mut session = modulus.session()?;
 
-    for (((base, _), windows), table) in powers.iter().zip(&windows).zip(tables.chunks_mut(entries * len)) {
+    for (((base, _), windows), mut table) in powers.iter().zip(&windows).zip(tables.chunks_mut(entries)) {
         session.load(plain, &[base]);
-        table[..len].copy_from_slice(plain);
-        fill_with_odd_powers(&mut session, &mut table[..len << (windows.width - 1)], x);
+        table[0].copy_from(plain);
+        fill_with_odd_powers(&mut session, &mut table, 1 << (windows.width - 1), x);
     }
 
     // `x` is empty until the first window, which spares a multiplication by one.
@@ -38,9 +36,9 @@ pub fn product_of_powers_vartime<const N: usize>(
         }
         for (i, windows) in windows.iter_mut().enumerate() {
             let Some(digit) = windows.take_at(at) else { continue };
-            let factor = &tables[(i * entries + digit / 2) * len..][..len];
+            let factor = &tables[i * entries + digit / 2];
             if !started {
-                x.copy_from_slice(factor);
+                x.copy_from(factor);
                 started = true;
             } else if (at, i, digit) == (0, N - 1, 1) {
                 // The last base as it was loaded has no factor `R`, so this also leaves the form.
@@ -61,17 +59,17 @@ pub fn product_of_powers_vartime<const N: usize>(
     Ok(())
 }
 
-/// Given a loaded base in slot 0, sets slot `i` to `base^(2i + 1)` in Montgomery form.
-fn fill_with_odd_powers(session: &mut Session, table: &mut [u64], square: &mut [u64]) {
-    let len = square.len();
-    session.enter(&mut table[..len]);
-    if table.len() > len {
-        square.copy_from_slice(&table[..len]);
+/// Given a loaded base in slot 0, sets each slot `i` below `count` to `base^(2i + 1)` in Montgomery form.
+fn fill_with_odd_powers(session: &mut Session, table: &mut SlotsMut, count: usize, square: &mut Slot) {
+    session.enter(&mut table[0]);
+    if count > 1 {
+        square.copy_from(&table[0]);
         session.square(square);
     }
-    for at in (len..table.len()).step_by(len) {
-        table.copy_within(at - len..at, at);
-        session.multiply(&mut table[at..][..len], square);
+    for i in 1..count {
+        let (known, entry) = table.before(i);
+        entry.copy_from(&known[i - 1]);
+        session.multiply(entry, square);
     }
 }
 

@@ -4,12 +4,12 @@
 //! until it repeats, after which one period serves every later bit.
 
 use crate::error::Error;
-use crate::kernel::{Moduli, Words, try_collect, words};
+use crate::kernel::{Moduli, Slot, Slots, Words, try_collect, words};
 use std::collections::HashMap;
 
 pub struct Squares {
     /// `base^(2^i)` in Montgomery form, a slot each.
-    residues: Vec<Words>,
+    residues: Vec<Slots>,
     /// The residue that the last one's square equals, if any does.
     offset: Option<usize>,
 }
@@ -17,22 +17,23 @@ pub struct Squares {
 impl Squares {
     /// Stores at most `limit` residues, and at least one.
     pub fn new_vartime(modulus: &Moduli, base: &[u64], limit: usize) -> Result<Self, Error> {
-        let (mut x, mut session) = (modulus.slots(1)?, modulus.session()?);
+        let mut x = modulus.slots(1)?;
+        let (x, mut session) = (&mut x[0], modulus.session()?);
         let (mut residues, mut seen) = (Vec::new(), HashMap::new());
-        session.load(&mut x, &[base]);
-        session.enter(&mut x);
+        session.load(x, &[base]);
+        session.enter(x);
         loop {
             // A slot is not fully reduced, so equal residues need not look alike there.
             let mut reduced = Words::zeroed(modulus.bits().div_ceil(64))?;
-            session.store(&mut [&mut reduced], &x);
+            session.store(&mut [&mut reduced], x);
             seen.try_reserve(1)?;
             let offset = seen.insert(Seen(reduced), residues.len());
             if offset.is_some() || residues.len() >= limit.max(1) {
                 return Ok(Self { residues, offset });
             }
             residues.try_reserve(1)?;
-            residues.push(Words::resized(&x, x.len())?);
-            session.square(&mut x);
+            residues.push(x.try_clone()?);
+            session.square(x);
         }
     }
 
@@ -43,7 +44,7 @@ impl Squares {
 
     /// The residues that the exponent's bits select. Within the period, one that is selected twice
     /// gives way to its square, so none appears more than once however long the exponent is.
-    fn select(&self, exponent: &[u64]) -> Result<Vec<&[u64]>, Error> {
+    fn select(&self, exponent: &[u64]) -> Result<Vec<&Slot>, Error> {
         let count = self.residues.len();
         let next = |i: usize| if i + 1 < count { Some(i + 1) } else { self.offset };
         let mut chosen = try_collect((0..count).map(|_| Ok::<_, Error>(false)))?;
@@ -54,7 +55,7 @@ impl Squares {
             }
             chosen[i] = true;
         }
-        try_collect(self.residues.iter().zip(chosen).filter(|pair| pair.1).map(|pair| Ok(&**pair.0)))
+        try_collect(self.residues.iter().zip(chosen).filter(|pair| pair.1).map(|pair| Ok(&pair.0[0])))
     }
 
     /// `out = base^exponent`. `multiply_all` is [`product`], or the same spread over threads.
@@ -63,22 +64,22 @@ impl Squares {
         modulus: &Moduli,
         out: &mut [u64],
         exponent: &[u64],
-        multiply_all: fn(&Moduli, &[&[u64]]) -> Result<Words, Error>,
+        multiply_all: fn(&Moduli, &[&Slot]) -> Result<Slots, Error>,
     ) -> Result<(), Error> {
         let mut x = multiply_all(modulus, &self.select(exponent)?)?;
         let mut session = modulus.session()?;
         if let (None, Some(last)) = (self.offset, self.residues.last()) {
             // With no cycle, the bits past the set need their squarings after all.
-            let mut power = Words::resized(last, last.len())?;
+            let mut power = last[0].try_clone()?;
             for bit in self.residues.len()..words::bit_length_vartime(exponent) {
-                session.square(&mut power);
+                session.square(&mut power[0]);
                 if is_set(exponent, bit) {
-                    session.multiply(&mut x, &power);
+                    session.multiply(&mut x[0], &power[0]);
                 }
             }
         }
-        session.leave(&mut x);
-        session.store(&mut [out], &x);
+        session.leave(&mut x[0]);
+        session.store(&mut [out], &x[0]);
         Ok(())
     }
 }
@@ -87,21 +88,21 @@ fn is_set(exponent: &[u64], bit: usize) -> bool {
     exponent[bit / 64] >> (bit % 64) & 1 == 1
 }
 
-pub fn product(modulus: &Moduli, factors: &[&[u64]]) -> Result<Words, Error> {
+pub fn product(modulus: &Moduli, factors: &[&Slot]) -> Result<Slots, Error> {
     let (mut x, mut session) = (modulus.slots(1)?, modulus.session()?);
-    session.one(&mut x);
-    factors.iter().for_each(|factor| session.multiply(&mut x, factor));
+    session.one(&mut x[0]);
+    factors.iter().for_each(|factor| session.multiply(&mut x[0], factor));
     Ok(x)
 }
 
 /// [`product`], in one share for each of rayon's threads.
 #[cfg(feature = "rayon")]
-pub fn parallel_product(modulus: &Moduli, factors: &[&[u64]]) -> Result<Words, Error> {
+pub fn parallel_product(modulus: &Moduli, factors: &[&Slot]) -> Result<Slots, Error> {
     use rayon::prelude::*;
     let share = factors.len().div_ceil(rayon::current_num_threads()).max(1);
     let shares: Vec<_> =
         factors.par_chunks(share).map(|share| product(modulus, share)).collect::<Result<_, _>>()?;
-    product(modulus, &try_collect(shares.iter().map(|share| Ok::<_, Error>(&**share)))?)
+    product(modulus, &try_collect(shares.iter().map(|share| Ok::<_, Error>(&share[0])))?)
 }
 
 /// A reduced residue as the key of a map.

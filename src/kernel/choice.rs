@@ -1,131 +1,9 @@
-//! Choosing a kernel for a set of moduli.
+//! Choosing a multiplier for a set of moduli.
 
-#[cfg(adx)]
-use super::adx::Adx;
-use super::cpu::Feature;
-use super::portable::Portable;
-#[cfg(target_arch = "x86_64")]
-use super::strided::{Avx512, Doubles, shapes};
-#[cfg(target_feature = "simd128")]
-use super::wasm::Wasm;
-use super::{Divisor, Kernel, MAX_MODULI, try_box};
+use super::multiplier::{self, Burst, Multiplier, Shape};
+use super::{KernelName, MAX_MODULI, name::spells, portable::PORTABLE, self_test};
 use crate::error::Error;
-
-/// A way to multiply. All are constant-time, and all give the same results.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum KernelName {
-    /// AVX-512's 52-bit integer multiplier.
-    Ifma,
-    /// AVX2's double-precision multiplier.
-    Fma,
-    /// The 64-bit integer multiplier, with MULX and ADX.
-    Adx,
-    /// Plain Rust, for any CPU.
-    Portable,
-    /// WebAssembly's SIMD128, in a build with that target feature.
-    Wasm,
-}
-
-impl KernelName {
-    /// Every kernel, fastest first. [`Self::Wasm`] is listed only in a build that has it.
-    pub const ALL: &[Self] = &[
-        Self::Ifma,
-        Self::Fma,
-        Self::Adx,
-        #[cfg(target_feature = "simd128")]
-        Self::Wasm,
-        Self::Portable,
-    ];
-
-    /// The name in lower case, as in `POWM_KERNEL`.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Ifma => "ifma",
-            Self::Fma => "fma",
-            Self::Adx => "adx",
-            Self::Portable => "portable",
-            Self::Wasm => "wasm",
-        }
-    }
-
-    #[doc(hidden)]
-    pub fn is_vector(self) -> bool {
-        matches!(self, Self::Ifma | Self::Fma)
-    }
-
-    /// Whether this CPU runs the kernel.
-    pub fn is_available(self) -> bool {
-        match self {
-            Self::Ifma => Feature::Ifma.is_present(),
-            Self::Fma => Feature::Fma.is_present(),
-            // Its table scan needs AVX2.
-            Self::Adx => cfg!(adx) && Feature::Adx.is_present() && Feature::Fma.is_present(),
-            Self::Portable => true,
-            Self::Wasm => cfg!(target_feature = "simd128"),
-        }
-    }
-
-    fn rank(self) -> Option<usize> {
-        Self::ALL.iter().position(|&name| name == self)
-    }
-
-    /// Whether the kernel can work on `count` moduli of this length at once.
-    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-    fn holds(self, count: usize, bits: usize) -> bool {
-        match self {
-            #[cfg(target_arch = "x86_64")]
-            Self::Ifma => bits <= shapes::ifma_capacity(count),
-            #[cfg(target_arch = "x86_64")]
-            Self::Fma => bits <= shapes::fma_capacity(count),
-            _ => count == 1,
-        }
-    }
-
-    /// Whether it then beats the integer kernels.
-    fn pays(self, count: usize, bits: usize) -> bool {
-        match self {
-            Self::Ifma => bits > [448, 256, 192, 128][count - 1],
-            Self::Fma => bits > if count == 1 { 896 } else { 512 },
-            _ => true,
-        }
-    }
-
-    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-    pub(super) fn build(self, moduli: &[Divisor], burst: Burst) -> Result<Box<dyn Kernel>, Error> {
-        match (self, moduli.len()) {
-            #[cfg(target_arch = "x86_64")]
-            (Self::Ifma, _) => {
-                let style = match burst {
-                    _ if Feature::Amd.is_present() => shapes::Style::Winograd,
-                    Burst::Brief => shapes::Style::Narrow,
-                    Burst::Long => shapes::Style::Wide,
-                };
-                shapes::ifma::<Avx512>(moduli, style)
-            }
-            #[cfg(target_arch = "x86_64")]
-            (Self::Fma, 1) => shapes::fma::<Doubles<1>>(moduli),
-            #[cfg(target_arch = "x86_64")]
-            (Self::Fma, _) => shapes::fma::<Doubles<2>>(moduli),
-            #[cfg(adx)]
-            (Self::Adx, _) => Ok(try_box(Adx::new(&moduli[0])?)?),
-            #[cfg(target_feature = "simd128")]
-            (Self::Wasm, _) => Ok(try_box(Wasm::new(&moduli[0])?)?),
-            _ => Ok(try_box(Portable::new(&moduli[0])?)?),
-        }
-    }
-}
-
-/// How long a kernel will run between stretches of other work.
-///
-/// After 512-bit multiplications an Intel core runs everything about 14% slower for 0.7 ms. For a
-/// brief burst, that costs a server more than the wider vectors save.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Burst {
-    /// An RSA public operation, or a private one of up to 2048 bits.
-    Brief,
-    Long,
-}
+use std::str::FromStr;
 
 /// Which kernel to use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -134,52 +12,108 @@ pub enum Choice {
     Auto,
     /// This one wherever the CPU and its range allow, and an integer kernel elsewhere.
     Only(KernelName),
+    /// The same for one multiplier, whether or not it suits this CPU. For tests and benchmarks.
+    Forced(&'static Multiplier),
 }
 
+/// The length by which a choice is described.
+const USUAL_BITS: usize = 2048;
+
 impl Choice {
+    /// Whether this CPU runs what was named.
+    pub fn is_available(self) -> bool {
+        self == Self::Auto || Multiplier::available().any(|multiplier| self.names(multiplier))
+    }
+
     /// The kernel that serves moduli of the usual sizes.
     pub fn preferred(self) -> KernelName {
-        self.kernel_for_longest(&[2048])
+        self.kernel_for_longest(&[USUAL_BITS])
     }
 
     /// The kernel that serves the longest of a list of moduli with these bit lengths.
-    pub fn kernel_for_longest(self, mut lengths: &[usize]) -> KernelName {
+    pub fn kernel_for_longest(self, lengths: &[usize]) -> KernelName {
+        self.group_of_longest(lengths).0.kernel
+    }
+
+    /// Whether the usual sizes are well ahead of the assembly that cryptographic libraries have for
+    /// this CPU. That takes vectors: what stands in for them gains a tenth at most.
+    pub fn beats_stock(self) -> bool {
+        !self.group_of_longest(&[USUAL_BITS]).0.stands_in && self.beats_stock_at(&[USUAL_BITS])
+    }
+
+    /// Whether powers modulo a list of moduli with these bit lengths are ahead of that assembly.
+    pub fn beats_stock_at(self, lengths: &[usize]) -> bool {
+        let (multiplier, shape) = self.group_of_longest(lengths);
+        (multiplier.beats_stock)(shape)
+    }
+
+    /// Whether the caller asked for this multiplier, so that no other may take its place.
+    pub(super) fn names(self, multiplier: &Multiplier) -> bool {
+        match self {
+            Self::Auto => false,
+            Self::Only(kernel) => multiplier.kernel == kernel,
+            Self::Forced(forced) => multiplier == forced,
+        }
+    }
+
+    fn multiplier_for(self, shape: Shape, burst: Burst) -> Option<&'static Multiplier> {
+        let able = Multiplier::available().filter(|multiplier| (multiplier.holds)(shape));
+        let suits =
+            |multiplier: &Multiplier| matches!(self, Self::Forced(_)) || (multiplier.suits)(shape, burst);
+        let named = able.clone().find(|multiplier| self.names(multiplier) && suits(multiplier));
+        named.or_else(|| {
+            able.filter(|multiplier| !self_test::has_failed(multiplier)).find(|multiplier| match self {
+                Self::Auto => suits(multiplier) && (multiplier.pays)(shape),
+                _ => multiplier.stands_in,
+            })
+        })
+    }
+
+    /// The multiplier for the first moduli of a list with these bit lengths, and those that it takes.
+    pub(crate) fn leading_group(
+        self,
+        lengths: impl Iterator<Item = usize>,
+        burst: Burst,
+    ) -> (&'static Multiplier, Shape) {
+        let rank = |kernel: KernelName| KernelName::ALL.iter().position(|&other| other == kernel);
+        let (mut shortest, mut longest) = (usize::MAX, 0);
+        let mut best = (&PORTABLE, Shape { count: 1, bits: 0 });
+        for (count, bits) in (1..=MAX_MODULI).zip(lengths) {
+            (shortest, longest) = (shortest.min(bits), longest.max(bits));
+            let shape = Shape { count, bits: longest };
+            // Every modulus of a group costs as much as the longest, and a larger group is not worth
+            // a slower kernel.
+            if longest - shortest <= longest / 8
+                && let Some(multiplier) = self.multiplier_for(shape, burst)
+                && rank(multiplier.kernel) <= rank(best.0.kernel)
+            {
+                best = (multiplier, shape);
+            }
+        }
+        best
+    }
+
+    fn group_of_longest(self, mut lengths: &[usize]) -> (&'static Multiplier, Shape) {
         let longest = lengths.iter().max().copied();
         loop {
-            let (name, count) = self.leading_group(lengths.iter().copied());
+            let group @ (_, Shape { count, .. }) = self.leading_group(lengths.iter().copied(), Burst::Long);
             if longest.is_none_or(|longest| lengths[..count].contains(&longest)) {
-                return name;
+                return group;
             }
             lengths = &lengths[count..];
         }
     }
+}
 
-    /// The kernel for `count` moduli of this length at once, if there is one.
-    fn kernel_for(self, count: usize, bits: usize) -> Option<KernelName> {
-        let wanted = |name: KernelName| match self {
-            Self::Auto => name.pays(count, bits),
-            Self::Only(only) => name == only || (only != KernelName::Portable && !name.is_vector()),
-        };
-        KernelName::ALL
-            .iter()
-            .copied()
-            .find(|&name| name.is_available() && wanted(name) && name.holds(count, bits))
-    }
+/// Takes `auto`, a kernel or a multiplier, in any letter case and with any white space around it.
+impl FromStr for Choice {
+    type Err = Error;
 
-    /// The kernel for the first moduli of a list with these bit lengths, and how many it takes.
-    pub(super) fn leading_group(self, lengths: impl Iterator<Item = usize>) -> (KernelName, usize) {
-        let (mut shortest, mut longest, mut best) = (usize::MAX, 0, (KernelName::Portable, 1));
-        for (count, bits) in (1..=MAX_MODULI).zip(lengths) {
-            (shortest, longest) = (shortest.min(bits), longest.max(bits));
-            // Every modulus of a group costs as much as the longest, and a larger group is not worth
-            // a slower kernel.
-            if longest - shortest <= longest / 8
-                && let Some(name) = self.kernel_for(count, longest)
-                && (count == 1 || name.rank() <= best.0.rank())
-            {
-                best = (name, count);
-            }
+    fn from_str(text: &str) -> Result<Self, Error> {
+        if spells(text, "auto") {
+            return Ok(Self::Auto);
         }
-        best
+        let forced = multiplier::ALL.iter().find(|multiplier| spells(text, multiplier.name));
+        text.parse().map(Self::Only).or_else(|error| forced.map(|forced| Self::Forced(forced)).ok_or(error))
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 #[derive(Clone, Copy)]
+#[cfg_attr(not(vectors), allow(dead_code))]
 pub enum Feature {
     /// AVX2 and FMA.
     Fma = 1,
@@ -11,8 +12,9 @@ pub enum Feature {
     /// BMI2 and ADX.
     Adx = 4,
     /// An AMD core, whose vector adds and shuffles do not compete with its multiplier.
-    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
     Amd = 8,
+    /// AVX-512 F, DQ and VL.
+    Avx512 = 16,
 }
 
 const DETECTED: u8 = 0x80;
@@ -50,10 +52,15 @@ fn detect() -> u8 {
     // SAFETY: OSXSAVE says that XGETBV is enabled.
     let saved = if basic.has_oxsave() { unsafe { std::arch::x86_64::_xgetbv(0) } } else { 0 };
     let fma = saved & YMM_STATE == YMM_STATE && basic.has_avx() && basic.has_fma() && extended.has_avx2();
-    let avx512 = extended.has_avx512f() && extended.has_avx512dq() && extended.has_avx512vl();
+    let avx512 = fma
+        && saved & ZMM_STATE == ZMM_STATE
+        && extended.has_avx512f()
+        && extended.has_avx512dq()
+        && extended.has_avx512vl();
     [
         (Feature::Fma, fma),
-        (Feature::Ifma, fma && saved & ZMM_STATE == ZMM_STATE && avx512 && extended.has_avx512_ifma()),
+        (Feature::Avx512, avx512),
+        (Feature::Ifma, avx512 && extended.has_avx512_ifma()),
         (Feature::Adx, extended.has_bmi2() && extended.has_adx()),
         (Feature::Amd, cpuid.get_vendor_info().is_some_and(|vendor| vendor.as_str() == "AuthenticAMD")),
     ]

@@ -101,7 +101,7 @@ impl Divisor {
     }
 
     /// Reduces `x < 2 N` fully.
-    fn subtract_once(&self, x: &mut [u64]) {
+    pub fn subtract_once(&self, x: &mut [u64]) {
         self.subtract(x, self.padded());
     }
 
@@ -128,7 +128,7 @@ impl Divisor {
     }
 
     /// `x = x / 2^shift mod N`, for an odd `N`, `x <= N` and a shift below 64.
-    #[cfg(any(target_arch = "x86_64", test))]
+    #[cfg(any(vectors, test))]
     pub fn halve(&self, x: &mut [u64], shift: usize) {
         let quotient = x[0].wrapping_mul(self.negated_inverse()) & ((1 << shift) - 1);
         words::add_multiple(x, self.padded(), quotient);

@@ -1,23 +1,33 @@
 //! The CPU state that a kernel needs, and the traces that it leaves.
 
-use super::{KernelName, memory::wipe};
+use super::memory::wipe;
+use std::marker::PhantomData;
 
 /// More than the deepest kernel call uses, and a quarter of the stack of an OpenSSL async job.
-const STACK_WORDS: usize = 1024;
+pub(super) const STACK_WORDS: usize = 1024;
 
-/// Sets the state that a kernel needs. On drop it restores the caller's, and wipes the vector
-/// registers and the stack below.
+/// Rounding to nearest with every exception masked, as Rust assumes, and the flag of inexact results
+/// raised already.
+#[cfg(vectors)]
+pub const DEFAULT_MXCSR: u32 = 0x1fa0;
+
+/// On drop, wipes the vector registers and the stack below.
+///
+/// A host written in C may call with a floating-point environment that is not the default. For a
+/// kernel that cares, the guard sets the default, and later restores the host's with its flags.
 pub struct Guard {
-    #[cfg(target_arch = "x86_64")]
-    _vectors: x86::VectorState,
+    #[cfg(vectors)]
+    callers_mxcsr: Option<u32>,
+    _this_thread: PhantomData<*const ()>,
 }
 
 impl Guard {
-    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-    pub fn new(kernel: KernelName) -> Self {
+    #[cfg_attr(not(vectors), expect(unused_variables))]
+    pub fn new(floating_point: bool) -> Self {
         Self {
-            #[cfg(target_arch = "x86_64")]
-            _vectors: x86::VectorState::new(kernel == KernelName::Fma),
+            #[cfg(vectors)]
+            callers_mxcsr: floating_point.then(|| replace_mxcsr(DEFAULT_MXCSR)),
+            _this_thread: PhantomData,
         }
     }
 }
@@ -26,56 +36,66 @@ impl Drop for Guard {
     #[inline(never)]
     fn drop(&mut self) {
         wipe(&mut [0; STACK_WORDS]);
+        // Under any kernel, since the C library copies memory through the widest registers.
+        wipe_vector_registers();
+        #[cfg(vectors)]
+        self.callers_mxcsr.map(replace_mxcsr);
     }
+}
+
+#[cfg(vectors)]
+fn replace_mxcsr(new: u32) -> u32 {
+    let mut old = 0;
+    // SAFETY: both pointers are valid. The new mode is the default, or the one that the caller had.
+    unsafe {
+        std::arch::asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut old, in(reg) &new, options(nostack))
+    };
+    old
 }
 
 #[cfg(target_arch = "x86_64")]
-mod x86 {
-    use crate::kernel::cpu::Feature;
-    use std::{arch::asm, marker::PhantomData};
-
-    /// Round towards zero, with every exception masked.
-    const TRUNCATE: u32 = 0x7f80;
-
-    pub struct VectorState {
-        callers_mxcsr: Option<u32>,
-        _this_thread: PhantomData<*const ()>,
-    }
-
-    impl VectorState {
-        pub fn new(truncate: bool) -> Self {
-            let callers_mxcsr = truncate.then(|| {
-                let mut saved = 0u32;
-                // SAFETY: both pointers are valid. Until the drop, all floating point on this
-                // thread is the kernel's assembly, so compiled code never sees the changed mode.
-                unsafe { asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut saved, in(reg) &TRUNCATE) };
-                saved
-            });
-            Self { callers_mxcsr, _this_thread: PhantomData }
+#[inline(always)]
+fn wipe_vector_registers() {
+    use {super::cpu::Feature, std::arch::asm};
+    // SAFETY: each instruction is tested for, and the clobbers cover every vector register.
+    unsafe {
+        if Feature::Avx512.is_present() {
+            asm!(
+                ".irp i, 16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31",
+                r"vpxord xmm\i, xmm\i, xmm\i",
+                ".endr",
+                clobber_abi("sysv64"),
+            );
         }
-    }
-
-    impl Drop for VectorState {
-        fn drop(&mut self) {
-            // Under any kernel, since the C library copies memory through the widest registers.
-            // SAFETY: each instruction is tested for, and the ABI lets a call overwrite every
-            // vector register. The control word is the one that `new` found, flags included.
-            unsafe {
-                if Feature::Ifma.is_present() {
-                    asm!(
-                        ".irp i, 16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31",
-                        r"vpxord xmm\i, xmm\i, xmm\i",
-                        ".endr",
-                        clobber_abi("sysv64"),
-                    );
-                }
-                if Feature::Fma.is_present() {
-                    asm!("vzeroall", clobber_abi("sysv64"));
-                }
-                if let Some(saved) = &self.callers_mxcsr {
-                    asm!("ldmxcsr [{}]", in(reg) saved);
-                }
-            }
+        if Feature::Fma.is_present() {
+            asm!("vzeroall", clobber_abi("sysv64"));
+        } else {
+            asm!(
+                ".irp i, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
+                r"pxor xmm\i, xmm\i",
+                ".endr",
+                clobber_abi("sysv64")
+            );
         }
     }
 }
+
+/// The low halves of `v8` to `v15` are the caller's, and get their values back. A write to a vector
+/// register also zeroes the rest of its SVE register.
+#[cfg(target_arch = "aarch64")]
+#[inline(always)]
+fn wipe_vector_registers() {
+    // SAFETY: the clobbers cover every vector register.
+    #[cfg(target_feature = "neon")]
+    unsafe {
+        std::arch::asm!(
+            ".irp i, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31",
+            r"movi v\i\().2d, #0",
+            ".endr",
+            clobber_abi("C"),
+        );
+    }
+}
+
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+fn wipe_vector_registers() {}

@@ -9,10 +9,14 @@ mod divisor;
 mod guard;
 mod memory;
 mod moduli;
+mod multiplier;
+mod name;
 mod portable;
 mod power_of_two;
 mod self_test;
-#[cfg(any(target_arch = "x86_64", test))]
+mod session;
+mod slot;
+#[cfg(any(vectors, test))]
 mod strided;
 #[cfg(test)]
 mod tests;
@@ -22,11 +26,16 @@ mod wasm;
 pub mod words;
 
 pub use checksum::{checksum, combine};
-pub use choice::{Burst, Choice, KernelName};
+pub use choice::Choice;
 pub use divisor::Divisor;
 pub use memory::{Words, try_box, try_collect};
-pub use moduli::{Moduli, Session};
+pub use moduli::Moduli;
+pub(crate) use multiplier::Tuning;
+pub use multiplier::{Burst, Multiplier, Shape};
+pub use name::KernelName;
 pub use self_test::self_test_failed;
+pub use session::Session;
+pub use slot::{Slot, Slots, SlotsMut, SlotsRef};
 pub use valgrind::{admit_kernels_under_valgrind, declassify};
 
 /// The longest modulus.
@@ -35,11 +44,11 @@ pub const MAX_BITS: usize = 65_536;
 pub const MAX_MODULI: usize = 4;
 
 /// The sizes that a kernel asks of its caller.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Sizes {
-    /// Words in a *slot*, which holds one residue for each modulus in the kernel's own form.
+    /// Words in a [`Slot`].
     slot: usize,
-    /// Words of temporary space for a multiplication.
+    /// Words of temporary space for a multiplication. It starts as zeros, and only the kernel writes it.
     temp: usize,
     /// The Montgomery radix is `R = 2^radix_bits`.
     radix_bits: usize,
@@ -47,12 +56,10 @@ struct Sizes {
 
 /// Arithmetic modulo one to [`MAX_MODULI`] odd moduli `N`, all at once.
 ///
-/// Slots and temporary space are the caller's, cut from [`Words`] at multiples of the slot size.
+/// Slots and temporary space are the caller's, cut from [`Words`] at multiples of their sizes.
 /// No branch or address depends on a modulus, a residue or an index. An operand is a packed value
 /// or an earlier result; a result is below `2^57 N`. Calls need the kernel's [`guard::Guard`].
 trait Kernel: Send + Sync {
-    fn name(&self) -> KernelName;
-
     fn sizes(&self) -> Sizes;
 
     /// All the words that it keeps of its moduli.

@@ -3,8 +3,22 @@
 //! With `n` words in the modulus, `R = 2^(64 n)`. Operands and results are below `R`.
 
 use super::words::{self, add_multiple, mask};
-use super::{Divisor, Kernel, KernelName, MAX_MODULI, Sizes, Words};
+use super::{Divisor, Kernel, KernelName, MAX_MODULI, Multiplier, Sizes, Tuning, Words, try_box};
 use crate::error::Error;
+
+pub static PORTABLE: Multiplier = Multiplier {
+    name: "portable",
+    kernel: KernelName::Portable,
+    needs: &[],
+    holds: |shape| shape.count == 1,
+    suits: |_, _| true,
+    pays: |_| true,
+    beats_stock: |_| false,
+    stands_in: true,
+    floating_point: false,
+    tuning: Tuning::SCALAR,
+    build: |moduli| Ok(try_box(Portable::new(&moduli[0])?)?),
+};
 
 pub struct Portable {
     /// The modulus, then `-1/N mod 2^64`.
@@ -34,10 +48,6 @@ impl Portable {
 }
 
 impl Kernel for Portable {
-    fn name(&self) -> KernelName {
-        KernelName::Portable
-    }
-
     fn sizes(&self) -> Sizes {
         let len = self.constants.len() - 1;
         Sizes { slot: len, temp: 2 * len, radix_bits: 64 * len }

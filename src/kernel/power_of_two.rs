@@ -1,7 +1,7 @@
 //! Multiplication modulo a power of two, which needs no Montgomery form: `R = 1`.
 
 use super::words::{self, add_multiple};
-use super::{Kernel, KernelName, MAX_MODULI, Sizes};
+use super::{Kernel, MAX_MODULI, Sizes};
 
 /// Works modulo `2^(64 n)` for whole words, and drops the surplus bits on unpacking.
 pub struct PowerOfTwo {
@@ -18,10 +18,6 @@ impl PowerOfTwo {
 }
 
 impl Kernel for PowerOfTwo {
-    fn name(&self) -> KernelName {
-        KernelName::Portable
-    }
-
     fn sizes(&self) -> Sizes {
         let len = self.exponent.div_ceil(64);
         Sizes { slot: len, temp: len, radix_bits: 0 }

@@ -3,52 +3,52 @@
 //! By the binomial theorem, `(1 + m)^e = 1 + e m` modulo `m^2`. That gives an answer at any length,
 //! with no stored table, and in Montgomery form the operands have no pattern.
 
-use super::{Burst, Divisor, Kernel, MAX_MODULI, Moduli, Words, try_collect, words};
+use super::{Divisor, MAX_MODULI, Moduli, Multiplier, Shape, Sizes, Words, try_collect, words};
 use crate::error::Error;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 /// The shapes that have passed, then zeros. No lock guards it, as a fork could leave that held.
 /// Threads that race each run the test, as does every use of a shape that finds the list full.
 static PASSED: [AtomicUsize; 64] = [const { AtomicUsize::new(0) }; 64];
-static FAILED: AtomicBool = AtomicBool::new(false);
+/// A bit for each multiplier that has failed at any shape.
+static FAILED: AtomicUsize = AtomicUsize::new(0);
 static WAIVED: AtomicBool = AtomicBool::new(false);
 
 /// Whether any kernel has failed in this process.
 pub fn self_test_failed() -> bool {
-    FAILED.load(Relaxed)
+    FAILED.load(Relaxed) != 0
+}
+
+pub(super) fn has_failed(multiplier: &Multiplier) -> bool {
+    self_test_failed() && FAILED.load(Relaxed) >> multiplier.rank() & 1 == 1
 }
 
 pub(super) fn waive() {
     WAIVED.store(true, Relaxed);
 }
 
-/// Tests the shape of `kernel`, which was built for `moduli`, unless that has passed before.
-pub(super) fn admit(kernel: &dyn Kernel, moduli: &[Divisor], burst: Burst) -> Result<(), Error> {
-    let (name, count) = (kernel.name(), moduli.len());
-    let shape = kernel.sizes().radix_bits << 8 | (name as usize) << 4 | count;
-    if PASSED.iter().any(|passed| passed.load(Relaxed) == shape) || WAIVED.load(Relaxed) {
-        return Ok(());
+/// Tests a multiplier at a shape for which it has these sizes, unless those have passed before.
+pub(super) fn passes(multiplier: &'static Multiplier, sizes: Sizes, shape: Shape) -> Result<bool, Error> {
+    let key = sizes.radix_bits << 8 | multiplier.rank() << 4 | shape.count;
+    if PASSED.iter().any(|passed| passed.load(Relaxed) == key) || WAIVED.load(Relaxed) {
+        return Ok(true);
     }
     // No shape is shorter than a word.
-    let bits = moduli.iter().map(Divisor::bits).fold(64, usize::max);
-    if !gives_known_answers(|moduli| name.build(moduli, burst), count, bits)? {
-        FAILED.store(true, Relaxed);
-        return Err(Error::SelfTestFailed);
+    let sound = gives_known_answers(multiplier, shape.count, shape.bits.max(64))?;
+    if sound {
+        _ = PASSED.iter().any(|place| place.compare_exchange(0, key, Relaxed, Relaxed).is_ok());
+    } else {
+        FAILED.fetch_or(1 << multiplier.rank(), Relaxed);
     }
-    _ = PASSED.iter().any(|place| place.compare_exchange(0, shape, Relaxed, Relaxed).is_ok());
-    Ok(())
+    Ok(sound)
 }
 
 /// Runs every operation of a kernel on `count` different moduli of this length.
-pub(super) fn gives_known_answers(
-    build: impl FnOnce(&[Divisor]) -> Result<Box<dyn Kernel>, Error>,
-    count: usize,
-    bits: usize,
-) -> Result<bool, Error> {
+fn gives_known_answers(multiplier: &'static Multiplier, count: usize, bits: usize) -> Result<bool, Error> {
     let roots = try_collect((0..count).map(|k| root(bits, k as u64)))?;
     let divisors = try_collect(roots.iter().map(|m| Divisor::new(&words::product(m, m)?)))?;
-    let moduli = Moduli::with_kernel(build(&divisors)?, divisors)?;
-    let (len, room) = (moduli.slot_len(), bits.div_ceil(64));
+    let moduli = Moduli::with_kernel(multiplier, (multiplier.build)(&divisors)?, divisors)?;
+    let room = bits.div_ceil(64);
     let powers = |exponent: fn(u64) -> u64| {
         try_collect((0..).zip(&roots).map(|(k, m)| {
             let mut power = Words::resized(&words::product(m, &[exponent(k)])?, room)?;
@@ -58,24 +58,24 @@ pub(super) fn gives_known_answers(
         }))
     };
     let (bases, answers) = (powers(|_| 1)?, powers(|k| 2 * (k + 1))?);
-    let (mut table, mut x) = (moduli.slots(MAX_MODULI)?, moduli.slots(1)?);
+    let mut slots = moduli.slots(1 + MAX_MODULI)?;
+    let ([x], mut table) = slots.split();
     let mut results = try_collect((0..count).map(|_| Words::zeroed(room)))?;
     let mut session = moduli.session()?;
 
     // Entry `i` is power `i + 1`. Modulus `k` selects entry `k`, and squares it.
-    let (base, rest) = table.split_at_mut(len);
-    session.load(base, &try_collect(bases.iter().map(|base| Ok::<_, Error>(&**base)))?);
-    session.enter(base);
-    x.copy_from_slice(base);
-    for entry in rest.chunks_mut(len) {
-        session.multiply(&mut x, base);
-        entry.copy_from_slice(&x);
+    session.load(x, &try_collect(bases.iter().map(|base| Ok::<_, Error>(&**base)))?);
+    session.enter(x);
+    table[0].copy_from(x);
+    for i in 1..MAX_MODULI {
+        session.multiply(x, &table[0]);
+        table[i].copy_from(x);
     }
-    x.fill(0);
-    session.select(&mut x, &table, &std::array::from_fn(|k| k as u64));
-    session.square(&mut x);
-    session.leave(&mut x);
-    session.store(&mut try_collect(results.iter_mut().map(|out| Ok::<_, Error>(&mut **out)))?, &x);
+    x.clear();
+    session.select(x, table.all(), &std::array::from_fn(|k| k as u64));
+    session.square(x);
+    session.leave(x);
+    session.store(&mut try_collect(results.iter_mut().map(|out| Ok::<_, Error>(&mut **out)))?, x);
     Ok(results.iter().zip(&answers).all(|(result, answer)| **result == **answer))
 }
 
@@ -98,7 +98,8 @@ fn root(bits: usize, seed: u64) -> Result<Words, Error> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{KernelName, Sizes, portable::Portable, try_box};
+    use super::super::portable::{PORTABLE, Portable};
+    use super::super::{Kernel, multiplier::Built};
     use super::*;
 
     /// The portable kernel, with one bit wrong in each result of one operation.
@@ -111,10 +112,6 @@ mod tests {
     }
 
     impl Kernel for Faulty {
-        fn name(&self) -> KernelName {
-            self.0.name()
-        }
-
         fn sizes(&self) -> Sizes {
             self.0.sizes()
         }
@@ -149,23 +146,32 @@ mod tests {
         }
     }
 
-    fn passes(fault: &'static str, bits: usize) -> bool {
-        let build = |moduli: &[Divisor]| -> Result<Box<dyn Kernel>, Error> {
-            assert_eq!(moduli[0].bits(), bits);
-            Ok(try_box(Faulty(Portable::new(&moduli[0])?, fault))?)
+    const OPERATIONS: [&str; 5] = ["pack", "unpack", "square", "multiply", "select"];
+
+    const fn faulty<const OPERATION: usize>() -> Multiplier {
+        let build = |moduli: &[Divisor]| -> Built {
+            Ok(Box::new(Faulty(Portable::new(&moduli[0])?, OPERATIONS[OPERATION])))
         };
-        gives_known_answers(build, 1, bits).unwrap()
+        Multiplier { build, ..PORTABLE }
     }
 
     #[test]
     fn a_sound_kernel_passes_at_every_length() {
-        assert!((64..1100).chain([65_535, 65_536]).all(|bits| passes("none", bits)));
+        for bits in (64..1100).chain([65_535, 65_536]) {
+            let m = root(bits, 0).unwrap();
+            assert_eq!(words::modulus_bits(&words::product(&m, &m).unwrap()), bits);
+            assert_eq!(gives_known_answers(&PORTABLE, 1, bits), Ok(true));
+        }
     }
 
     #[test]
     fn a_fault_in_any_operation_fails() {
-        for fault in ["pack", "unpack", "square", "multiply", "select"] {
-            assert!(![64, 1024, 2049].into_iter().any(|bits| passes(fault, bits)), "{fault}");
+        static FAULTY: [Multiplier; 5] =
+            [faulty::<0>(), faulty::<1>(), faulty::<2>(), faulty::<3>(), faulty::<4>()];
+        for (multiplier, operation) in FAULTY.iter().zip(OPERATIONS) {
+            for bits in [64, 1024, 2049] {
+                assert_eq!(gives_known_answers(multiplier, 1, bits), Ok(false), "{operation}");
+            }
         }
     }
 }

@@ -1,21 +1,22 @@
 //! Every kernel against `num-bigint`, on both sides of every length at which its shape changes.
 
-use super::strided::{model::Model, shapes, shapes::Style};
+use super::portable::PORTABLE;
+use super::strided::{model::Model, shapes};
 use super::*;
 use crate::algorithm::pow;
 use crate::error::Error;
-use crate::testing::{self, number, random, runs, slices, two_to};
+use crate::testing::{self, number, random, slices, two_to};
 use fastrand::Rng;
 use num_bigint::BigUint;
-
-type Build<'a> = &'a dyn Fn(&[Divisor]) -> Result<Box<dyn Kernel>, Error>;
 
 fn divisors(moduli: &[BigUint]) -> Vec<Divisor> {
     moduli.iter().map(|n| Divisor::new(&n.to_u64_digits()).unwrap()).collect()
 }
 
-fn check_powers(build: Build, moduli: &[BigUint], bases: &[BigUint], rng: &mut Rng) {
-    let context = Moduli::with_kernel(build(&divisors(moduli)).unwrap(), divisors(moduli)).unwrap();
+fn check_powers(multiplier: &'static Multiplier, moduli: &[BigUint], bases: &[BigUint], rng: &mut Rng) {
+    let context =
+        Moduli::with_kernel(multiplier, (multiplier.build)(&divisors(moduli)).unwrap(), divisors(moduli))
+            .unwrap();
     let bits = if moduli[0].bits() > 4200 { 5 } else { 30 };
     let exponents: Vec<_> = moduli.iter().map(|_| vec![rng.u64(1..1 << bits)]).collect();
     let words: Vec<_> = bases.iter().map(BigUint::to_u64_digits).collect();
@@ -28,11 +29,11 @@ fn check_powers(build: Build, moduli: &[BigUint], bases: &[BigUint], rng: &mut R
 }
 
 /// Operands whose limbs are all ones, which no value in Montgomery form is likely to be.
-fn check_full_limbs(build: Build, moduli: &[BigUint]) {
-    let kernel = build(&divisors(moduli)).unwrap();
+fn check_full_limbs(multiplier: &'static Multiplier, moduli: &[BigUint]) {
+    let kernel = (multiplier.build)(&divisors(moduli)).unwrap();
     let Sizes { slot, temp, radix_bits } = kernel.sizes();
     let [mut x, mut y, mut temp] = [slot, slot, temp].map(|len| Words::zeroed(len).unwrap());
-    let _guard = guard::Guard::new(kernel.name());
+    let _guard = guard::Guard::new(multiplier.floating_point);
     // The vector kernels' results, and so their operands, reach past the modulus.
     let excess =
         |n: &BigUint| if radix_bits >= n.bits() as usize + 8 && slot * 64 > radix_bits { 2 } else { 0 };
@@ -56,7 +57,7 @@ fn check_full_limbs(build: Build, moduli: &[BigUint]) {
     }
 }
 
-fn check_length(build: Build, count: usize, bits: usize) {
+fn check_length(multiplier: &'static Multiplier, count: usize, bits: usize) {
     let rng = &mut Rng::with_seed(bits as u64);
     let mut all = testing::moduli(rng, bits);
     // Each kind of modulus visits each lane, and meets another kind of base there.
@@ -69,72 +70,80 @@ fn check_length(build: Build, count: usize, bits: usize) {
             _ => n * 3u8 + (k as u8),
         };
         let bases: Vec<_> = all[..count].iter().enumerate().map(base).collect();
-        check_powers(build, &all[..count], &bases, rng);
-        check_full_limbs(build, &all[..count]);
+        check_powers(multiplier, &all[..count], &bases, rng);
+        check_full_limbs(multiplier, &all[..count]);
     }
 }
 
-/// Checks the shortest and the longest modulus of every shape up to `limit` bits.
-fn check_shapes(build: Build, count: usize, limit: usize) {
-    let radix = |bits| build(&divisors(&vec![two_to(bits) - 1u8; count])).unwrap().sizes().radix_bits;
-    let mut shortest = 1;
-    while shortest <= limit {
-        let shape = radix(shortest);
-        let lengths: Vec<_> = (shortest..=shape.min(limit)).collect();
-        let longest = lengths[lengths.partition_point(|&bits| radix(bits) == shape) - 1];
-        check_length(build, count, shortest);
-        check_length(build, count, longest);
-        shortest = longest + 1;
-    }
-}
-
-fn check_ifma(build: Build) {
-    (1..=MAX_MODULI).for_each(|count| check_shapes(build, count, shapes::ifma_capacity(count).min(16_384)));
-}
-
-fn check_other_styles(build: impl Fn(&[Divisor], Style) -> Result<Box<dyn Kernel>, Error>) {
-    for (style, limit) in [(Style::Narrow, 4200), (Style::Winograd, 3400)] {
-        check_shapes(&|moduli| build(moduli, style), 1, limit);
-        check_shapes(&|moduli| build(moduli, style), 2, 1700);
-    }
-}
-
-#[test]
-fn ifma_on_the_model() {
-    check_ifma(&|moduli| shapes::ifma::<Model>(moduli, Style::Wide));
-    check_length(&|moduli| shapes::ifma::<Model>(moduli, Style::Wide), 1, MAX_BITS);
-}
-
-#[test]
-fn ifma_in_other_styles_on_the_model() {
-    check_other_styles(shapes::ifma::<Model>);
-}
-
-#[test]
-#[cfg(target_arch = "x86_64")]
-fn ifma_on_the_cpu() {
-    if !testing::passed_on_emulator("kernel::tests::ifma_on_the_cpu") && runs(KernelName::Ifma) {
-        check_ifma(&|moduli| shapes::ifma::<strided::Avx512>(moduli, Style::Wide));
-        check_other_styles(shapes::ifma::<strided::Avx512>);
-    }
-}
-
-#[test]
-fn fma() {
-    if runs(KernelName::Fma) {
-        for count in 1..=2 {
-            check_shapes(&|moduli| KernelName::Fma.build(moduli, Burst::Long), count, 16_384 / count);
-            check_length(
-                &|moduli| KernelName::Fma.build(moduli, Burst::Long),
-                count,
-                shapes::fma_capacity(count),
-            );
+/// Checks the shortest and the longest modulus of every shape up to `limit` bits in all.
+fn check_shapes(multiplier: &'static Multiplier, limit: usize) {
+    for count in 1..=MAX_MODULI {
+        let sizes = |bits| (multiplier.build)(&divisors(&vec![two_to(bits) - 1u8; count])).unwrap().sizes();
+        let held: Vec<_> =
+            (1..=limit / count).filter(|&bits| (multiplier.holds)(Shape { count, bits })).collect();
+        let mut rest = &held[..];
+        while let Some(&shortest) = rest.first() {
+            let shape = sizes(shortest);
+            let alike = rest.split_off(..rest.partition_point(|&bits| sizes(bits) == shape)).unwrap();
+            check_length(multiplier, count, shortest);
+            check_length(multiplier, count, alike[alike.len() - 1]);
         }
     }
 }
 
+fn check_longest(multiplier: &'static Multiplier) {
+    for count in 1..=MAX_MODULI {
+        if let Some(bits) = (1..=MAX_BITS).rfind(|&bits| (multiplier.holds)(Shape { count, bits })) {
+            check_length(multiplier, count, bits);
+        }
+    }
+}
+
+/// The multiplier of this name, which this CPU must run.
+#[cfg(any(adx, vectors))]
+fn named(name: &str) -> &'static Multiplier {
+    Multiplier::available().find(|multiplier| multiplier.name == name).expect("this CPU cannot run it")
+}
+
+#[test]
+fn ifma_on_the_model() {
+    static WIDE: Multiplier =
+        Multiplier { holds: shapes::wide_holds, build: shapes::wide::<Model>, ..PORTABLE };
+    check_shapes(&WIDE, 16_384);
+    check_longest(&WIDE);
+}
+
+#[test]
+fn narrow_ifma_and_winograds_on_the_model() {
+    static OTHERS: [Multiplier; 2] = [
+        Multiplier { holds: shapes::narrow_holds, build: shapes::narrow::<Model>, ..PORTABLE },
+        Multiplier { holds: shapes::winograd_holds, build: shapes::winograd::<Model>, ..PORTABLE },
+    ];
+    OTHERS.iter().for_each(|multiplier| check_shapes(multiplier, 16_384));
+}
+
+#[test]
+#[cfg(vectors)]
+#[ignore = "needs ifma or emulator"]
+fn ifma_needs_ifma_or_emulator() {
+    // The variable does not reach the guest.
+    if std::env::var("POWM_TEST_EMULATOR").is_ok_and(|value| value == "1") {
+        let emulator = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/emulator/run-on-icelake");
+        return testing::passes_under(&[emulator], "kernel::tests::ifma_needs_ifma_or_emulator");
+    }
+    ["ifma-512", "ifma-256", "ifma-winograd"].into_iter().for_each(|name| check_shapes(named(name), 16_384));
+}
+
+#[test]
+#[cfg(vectors)]
+#[ignore = "needs fma"]
+fn fma_needs_fma() {
+    check_shapes(named("fma-256"), 16_384);
+    check_longest(named("fma-256"));
+}
+
 /// Words that start or end a long run of carries, in moduli and operands that fill the radix.
-fn check_carries(build: Build, len: usize) {
+fn check_carries(multiplier: &'static Multiplier, len: usize) {
     let rng = &mut Rng::with_seed(len as u64);
     for round in 0..64 {
         let mut draw = || -> Vec<u64> {
@@ -145,7 +154,7 @@ fn check_carries(build: Build, len: usize) {
         let (mut n, a, b) = (draw(), draw(), draw());
         n[0] |= 1;
         n[len - 1] |= 1 << 63;
-        let kernel = build(&[Divisor::new(&n).unwrap()]).unwrap();
+        let kernel = (multiplier.build)(&[Divisor::new(&n).unwrap()]).unwrap();
         let Sizes { slot, temp, radix_bits } = kernel.sizes();
         let [mut product, mut square, y] = [&a, &a, &b].map(|value| Words::resized(value, slot).unwrap());
         kernel.multiply(&mut product, &y, &mut vec![u64::MAX; temp]);
@@ -157,39 +166,77 @@ fn check_carries(build: Build, len: usize) {
 }
 
 #[test]
-fn adx() {
-    if runs(KernelName::Adx) {
-        let build: Build = &|moduli| KernelName::Adx.build(moduli, Burst::Long);
-        for len in 1..=72 {
-            check_length(build, 1, 64 * len - 63);
-            check_length(build, 1, 64 * len);
-            check_carries(build, len);
-        }
-        [16_384, MAX_BITS - 64, MAX_BITS].into_iter().for_each(|bits| check_length(build, 1, bits));
+#[cfg(adx)]
+#[ignore = "needs adx"]
+fn adx_needs_adx() {
+    let adx = named("adx");
+    for len in 1..=72 {
+        check_length(adx, 1, 64 * len - 63);
+        check_length(adx, 1, 64 * len);
+        check_carries(adx, len);
     }
+    [16_384, MAX_BITS - 64, MAX_BITS].into_iter().for_each(|bits| check_length(adx, 1, bits));
 }
 
 #[test]
-fn adx_serves_what_the_vector_kernels_leave() {
-    if runs(KernelName::Adx) {
-        let chosen = |choice: Choice, bits| choice.kernel_for_longest(&[bits]);
-        assert_eq!(chosen(Choice::Auto, 256), KernelName::Adx);
-        assert_eq!(chosen(Choice::Only(KernelName::Fma), MAX_BITS), KernelName::Adx);
-        assert_eq!(chosen(Choice::Only(KernelName::Portable), 256), KernelName::Portable);
-    }
+#[cfg(adx)]
+#[ignore = "needs adx"]
+fn adx_serves_what_the_vector_kernels_leave_needs_adx() {
+    let chosen = |choice: Choice, bits| choice.kernel_for_longest(&[bits]);
+    assert_eq!(chosen(Choice::Auto, 256), KernelName::Adx);
+    assert_eq!(chosen(Choice::Only(KernelName::Fma), MAX_BITS), KernelName::Adx);
+    assert_eq!(chosen(Choice::Only(KernelName::Portable), 256), KernelName::Portable);
 }
 
 #[test]
 fn portable() {
-    (1..=9).for_each(|len| check_carries(&|moduli| KernelName::Portable.build(moduli, Burst::Long), len));
-    check_shapes(&|moduli| KernelName::Portable.build(moduli, Burst::Long), 1, 1100);
-    check_length(&|moduli| KernelName::Portable.build(moduli, Burst::Long), 1, 16_384);
+    (1..=9).for_each(|len| check_carries(&PORTABLE, len));
+    check_shapes(&PORTABLE, 1100);
+    check_length(&PORTABLE, 1, 16_384);
 }
 
 #[test]
 #[cfg(target_endian = "little")]
 fn wasm_on_the_model() {
-    check_shapes(&|moduli| Ok(Box::new(wasm::Wasm::new(&moduli[0])?)), 1, 2200);
+    check_shapes(&wasm::WASM, 2200);
+}
+
+#[test]
+fn sums_and_differences() {
+    let rng = &mut Rng::with_seed(7);
+    for (choice, bits) in testing::choices().into_iter().flat_map(|choice| [(choice, 64), (choice, 1024)]) {
+        for n in testing::moduli(rng, bits) {
+            let modulus = Moduli::new(&n.to_u64_digits(), choice).unwrap();
+            let (mut slots, mut out) = (modulus.slots(2).unwrap(), n.to_u64_digits());
+            let (([x, y], _), mut session) = (slots.split(), modulus.session().unwrap());
+            let values = [BigUint::ZERO, &n - 1u8, random(rng, bits - 1)];
+            for (a, b) in values.iter().flat_map(|a| values.iter().map(move |b| (a, b))) {
+                for (slot, value) in [(&mut *x, a), (&mut *y, b)] {
+                    session.load(slot, &[&value.to_u64_digits()]);
+                    session.enter(slot);
+                }
+                session.add(x, y);
+                session.subtract(y, x);
+                for (slot, want) in [(&mut *x, (a + b) % &n), (&mut *y, (&n - a) % &n)] {
+                    session.leave(slot);
+                    session.store(&mut [&mut out], slot);
+                    assert_eq!(number(&out), want, "{choice:?}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn names_as_people_type_them() {
+    for &name in KernelName::ALL {
+        let typed = format!("\t{} \r\n", name.as_str().to_uppercase());
+        assert_eq!((typed.parse(), typed.parse()), (Ok(name), Ok(Choice::Only(name))));
+    }
+    assert_eq!(" Auto\n".parse(), Ok(Choice::Auto));
+    for text in ["", "avx", "a dx", "adx,fma"] {
+        assert_eq!(text.parse::<Choice>(), Err(Error::UnknownKernel), "{text:?}");
+    }
 }
 
 #[test]
@@ -226,13 +273,10 @@ fn unusable_moduli_are_errors() {
 #[test]
 fn moduli_too_long_to_share_a_vector_keep_their_kernel() {
     for bits in [1024, 2048, 2065, 3072, 4096, 8192] {
-        let (alone, _) = Choice::Auto.leading_group([bits].into_iter());
+        let kernel =
+            |count| Choice::Auto.leading_group(std::iter::repeat_n(bits, count), Burst::Long).0.kernel;
         for count in 2..=5 {
-            assert_eq!(
-                Choice::Auto.leading_group(std::iter::repeat_n(bits, count)).0,
-                alone,
-                "{count} of {bits}"
-            );
+            assert_eq!(kernel(count), kernel(1), "{count} of {bits}");
         }
     }
 }
@@ -241,7 +285,7 @@ fn moduli_too_long_to_share_a_vector_keep_their_kernel() {
 fn a_named_kernel_never_gives_way_to_another_vector_kernel() {
     for &name in KernelName::ALL {
         for bits in [1, 64, 512, 1024, 2048, 16_384, MAX_BITS] {
-            let (chosen, _) = Choice::Only(name).leading_group([bits; 3].into_iter());
+            let chosen = Choice::Only(name).kernel_for_longest(&[bits; 3]);
             assert!(chosen.is_available());
             assert!(
                 chosen == name || !matches!(chosen, KernelName::Ifma | KernelName::Fma),
@@ -252,20 +296,22 @@ fn a_named_kernel_never_gives_way_to_another_vector_kernel() {
 }
 
 #[test]
-#[cfg(target_arch = "x86_64")]
-fn fma_ignores_and_restores_the_callers_floating_point_state() {
+#[cfg(vectors)]
+#[ignore = "needs fma"]
+fn fma_ignores_and_restores_the_callers_floating_point_state_needs_fma() {
     fn swap(new: u32) -> u32 {
         let mut old = 0u32;
         // SAFETY: both pointers are valid, and the test does no floating point of its own.
         unsafe { std::arch::asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut old, in(reg) &new) };
         old
     }
-    if runs(KernelName::Fma) {
-        let (n, mut out) = (two_to(1279) - 1u8, [0; 20]);
+    let (n, mut out) = (two_to(1279) - 1u8, [0; 20]);
+    assert!(KernelName::Fma.is_available());
+    for multiplier in Multiplier::available().filter(|multiplier| multiplier.kernel == KernelName::Fma) {
         // Rounding upwards with every exception unmasked, then flushing to zero with a flag raised.
         for state in [0x4000, 0x9fc1] {
             let before = swap(state);
-            let modulus = Moduli::new(&n.to_u64_digits(), Choice::Only(KernelName::Fma)).unwrap();
+            let modulus = Moduli::new(&n.to_u64_digits(), Choice::Forced(multiplier)).unwrap();
             pow(&modulus, &mut [&mut out], &[&[3]], &[&[999]], 10).unwrap();
             assert_eq!(swap(before), state);
             assert_eq!(number(&out), BigUint::from(3u8).pow(999) % &n);

@@ -7,8 +7,9 @@
 //! in every column that gets one of each. No value is ever subnormal, infinite or not a number.
 
 use super::lanes::{LIMB_MASK, Lanes, methods};
-use crate::kernel::{KernelName, MAX_MODULI, cpu::Feature};
+use crate::kernel::{MAX_MODULI, cpu::Feature, guard::DEFAULT_MXCSR};
 use std::arch::{asm, x86_64::*};
+use std::mem::ManuallyDrop;
 
 /// The bits of the double `2^exponent`.
 const fn two_to(exponent: i64) -> u64 {
@@ -30,7 +31,6 @@ pub struct Doubles<const K: usize>(__m256i);
 
 // SAFETY: the type is one register, and the feature covers every instruction below.
 unsafe impl<const K: usize> Lanes for Doubles<K> {
-    const KERNEL: KernelName = KernelName::Fma;
     const MODULI: usize = K;
     const CHUNKS: usize = 4 / K;
     const BIAS: u64 = {
@@ -48,6 +48,12 @@ unsafe impl<const K: usize> Lanes for Doubles<K> {
     fn enable<T>(self, code: impl FnOnce() -> T) -> T {
         // SAFETY: `self` proves that the CPU has the instructions.
         unsafe { call(code) }
+    }
+
+    #[inline(always)]
+    fn enable_products(self, code: impl FnOnce()) {
+        // SAFETY: `self` proves that the CPU has the instructions.
+        unsafe { call_truncating(code) }
     }
 
     methods! {
@@ -96,6 +102,35 @@ fn call<T>(code: impl FnOnce() -> T) -> T {
     code()
 }
 
+/// Calls `code` under rounding towards zero. One block of assembly changes the mode and restores the
+/// default, which the guard has ensured, so no other code ever meets it.
+///
+/// # Safety
+///
+/// The CPU has AVX2 and FMA.
+#[inline(always)]
+unsafe fn call_truncating<F: FnOnce()>(code: F) {
+    #[target_feature(enable = "avx2,fma")]
+    unsafe extern "sysv64" fn run<F: FnOnce()>(code: *const F) {
+        // SAFETY: the caller gives the closure up.
+        unsafe { code.read()() }
+    }
+    static MODES: [u32; 2] = [DEFAULT_MXCSR | 0x6000, DEFAULT_MXCSR];
+    let code = ManuallyDrop::new(code);
+    // SAFETY: the call follows the ABI, which preserves `r12`.
+    unsafe {
+        asm!(
+            "ldmxcsr [r12]",
+            "call {run}",
+            "ldmxcsr [r12 + 4]",
+            run = in(reg) run::<F> as unsafe extern "sysv64" fn(*const F),
+            in("rdi") &raw const *code,
+            in("r12") &MODES,
+            clobber_abi("sysv64"),
+        )
+    }
+}
+
 // The floating point is all assembly, because compiled code may assume rounding to nearest.
 
 /// Reading the limb twice saves a copy, and one temporary leaves ten registers for columns.
@@ -108,7 +143,7 @@ fn multiply_add<const K: usize, const I: usize, const N: usize>(
     mut high: __m256i,
 ) -> (__m256i, __m256i) {
     assert!(I < N);
-    // SAFETY: it reads only `limbs[I]`.
+    // SAFETY: it reads only `limbs[I]`. It raises the flag of inexact results, so preserves no flags.
     unsafe {
         asm!(
             "vmovapd {half}, [{limbs} + {at}]",
@@ -127,7 +162,7 @@ fn multiply_add<const K: usize, const I: usize, const N: usize>(
             at = const (I as isize - 4) * 32,
             offset = in(ymm_reg) _mm256_set1_epi64x(HIGH as i64),
             offsets = in(ymm_reg) _mm256_set1_epi64x(HIGH as i64 + 1),
-            options(readonly, nostack, preserves_flags),
+            options(readonly, nostack),
         )
     };
     (low, high)

@@ -2,7 +2,7 @@
 
 use super::avx2::repeat_256;
 use super::lanes::{Ifma, Lanes, Registers, methods};
-use crate::kernel::{KernelName, MAX_MODULI, cpu::Feature};
+use crate::kernel::{MAX_MODULI, cpu::Feature};
 use std::arch::{asm, x86_64::*};
 
 pub struct Avx512;
@@ -67,7 +67,6 @@ macro_rules! vector {
 
         // SAFETY: the type is one register, and the feature covers every intrinsic below.
         unsafe impl<const K: usize> Lanes for $name<K> {
-            const KERNEL: KernelName = KernelName::Ifma;
             const MODULI: usize = K;
             const CHUNKS: usize = $words / K;
             const BIAS: u64 = 0;

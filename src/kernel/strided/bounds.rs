@@ -3,8 +3,8 @@
 
 use super::lanes::{Ifma, LIMB_MASK, Lanes};
 use super::tiled::{MAX_VECTORS, Tiled};
-use super::{Multiplier, limbs, unrolled::Unrolled, winograd::Winograd};
-use crate::kernel::{KernelName, MAX_MODULI};
+use super::{Method, limbs, unrolled::Unrolled, winograd::Winograd};
+use crate::kernel::MAX_MODULI;
 
 const LIMB: i128 = LIMB_MASK as i128;
 
@@ -42,7 +42,6 @@ macro_rules! calls {
 
 // SAFETY: nothing is ever viewed as this type.
 unsafe impl<const L: usize, const SIGNED: bool> Lanes for Range<L, SIGNED> {
-    const KERNEL: KernelName = KernelName::Portable;
     const MODULI: usize = 1;
     const CHUNKS: usize = L;
     // The biases of `fma` cancel modulo `2^64`, so its columns have these same bounds.
@@ -96,7 +95,7 @@ impl<const L: usize, const SIGNED: bool> Ifma for Range<L, SIGNED> {
 }
 
 /// A square and a product of any two operands within `limbs` must be within them too.
-fn check<const L: usize, const SIGNED: bool, M: Multiplier<Lanes = Range<L, SIGNED>>>(
+fn check<const L: usize, const SIGNED: bool, M: Method<Lanes = Range<L, SIGNED>>>(
     constants: &[M::Lanes],
     limbs: &[M::Lanes],
 ) {
@@ -107,7 +106,7 @@ fn check<const L: usize, const SIGNED: bool, M: Multiplier<Lanes = Range<L, SIGN
     }
 }
 
-fn check_52_bit_limbs<const L: usize, M: Multiplier<Lanes = Range<L, false>>>(vectors: usize) {
+fn check_52_bit_limbs<const L: usize, M: Method<Lanes = Range<L, false>>>(vectors: usize) {
     let mut limbs = vec![Range(0, LIMB); vectors];
     limbs[vectors - 1].1 = (1 << 50) + (1 << 12) - 1;
     check::<L, false, M>(&vec![Range(0, LIMB); 1 + 3 * vectors], &limbs);
@@ -178,6 +177,6 @@ fn results_are_valid_operands() {
     assert!(bound * bound / radix + 3.0 * 4.0 + 8.0 / 2f64.powi(52) < bound && bound < radix);
 
     // `x y / R`, the last pair of digits, the products `T[j] U[j]` with all earlier pairs, the offset.
-    let (bound, radix) = (1u128 << 55, 1u128 << Winograd::<Range<8, true>, WINOGRAD>::SPARE_BITS);
+    let (bound, radix) = (1u128 << 55, 1u128 << super::winograd::SPARE_BITS);
     assert!(bound * bound / radix + (2 << 50) + (2 << 50) + (16 << 50) + 1 < bound && bound < radix);
 }

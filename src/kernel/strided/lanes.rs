@@ -1,6 +1,6 @@
 //! The vector operations that the multipliers are written in.
 
-use crate::kernel::{KernelName, MAX_MODULI};
+use crate::kernel::MAX_MODULI;
 
 /// The low 52 bits.
 pub const LIMB_MASK: u64 = (1 << 52) - 1;
@@ -14,7 +14,6 @@ pub const LIMB_MASK: u64 = (1 << 52) - 1;
 ///
 /// The type is exactly its words, and [`Self::is_available`] covers all that its methods execute.
 pub unsafe trait Lanes: Copy + Send + Sync + 'static {
-    const KERNEL: KernelName;
     const MODULI: usize;
     const CHUNKS: usize;
     /// What [`Self::multiply_add`] adds to `low` beyond the product, and takes from `high`.
@@ -25,6 +24,12 @@ pub unsafe trait Lanes: Copy + Send + Sync + 'static {
     /// Calls `code` from a function that may use the instructions. `code`, and all that it calls,
     /// must be `#[inline(always)]`, or each operation becomes a call.
     fn enable<T>(self, code: impl FnOnce() -> T) -> T;
+
+    /// The same for code that calls [`Self::multiply_add`]. It must do nothing but work on lanes.
+    #[inline(always)]
+    fn enable_products(self, code: impl FnOnce()) {
+        self.enable(code);
+    }
 
     fn splat(self, word: u64) -> Self;
     /// Word `k` in modulus `k`'s place in every lane.
@@ -89,7 +94,7 @@ pub trait Registers {
 }
 
 /// Defines methods whose bodies may use the instructions.
-#[cfg(target_arch = "x86_64")]
+#[cfg(vectors)]
 macro_rules! methods {
     ($(fn $name:ident($($parameter:tt)*) $body:block)*) => {$(
         #[inline(always)]
@@ -99,5 +104,5 @@ macro_rules! methods {
         }
     )*};
 }
-#[cfg(target_arch = "x86_64")]
+#[cfg(vectors)]
 pub(super) use methods;

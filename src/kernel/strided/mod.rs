@@ -7,9 +7,9 @@
 //! very last digit takes a true Montgomery step, to bring the sum back to the size of `N`. Carries
 //! are delayed to the end, and even there they never cross a whole chunk.
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(vectors)]
 mod avx2;
-#[cfg(target_arch = "x86_64")]
+#[cfg(vectors)]
 mod avx512;
 #[cfg(test)]
 mod bounds;
@@ -18,16 +18,15 @@ mod layout;
 mod limbs;
 #[cfg(test)]
 pub mod model;
+#[cfg(vectors)]
+pub mod rows;
 mod scan;
 pub mod shapes;
 mod tiled;
 mod unrolled;
 mod winograd;
 
-#[cfg(target_arch = "x86_64")]
-pub use {avx2::Doubles, avx512::Avx512};
-
-use super::{Divisor, Kernel, KernelName, MAX_MODULI, Sizes, Words, try_box};
+use super::{Divisor, Kernel, MAX_MODULI, Sizes, Words, try_box};
 use crate::error::Error;
 use lanes::Lanes;
 use layout::Layout;
@@ -48,7 +47,7 @@ macro_rules! unroll {
 use unroll;
 
 /// One way to multiply in the strided layout.
-trait Multiplier: Send + Sync + 'static {
+trait Method: Send + Sync + 'static {
     type Lanes: Lanes;
     /// The rows `1/B^i mod N` that it needs, from `i = 1`.
     const FOLDS: usize;
@@ -77,7 +76,7 @@ trait Multiplier: Send + Sync + 'static {
 }
 
 /// The fewest vectors in which `M` holds moduli of this length.
-fn vectors_for<M: Multiplier>(bits: usize) -> usize {
+fn vectors_for<M: Method>(bits: usize) -> usize {
     let Layout { chunks, limb_bits, chunk_bits, .. } = M::layout(1);
     ((bits + M::SPARE_BITS).div_ceil(chunks) + limb_bits - chunk_bits).div_ceil(limb_bits)
 }
@@ -88,7 +87,7 @@ struct Strided<M> {
     multiplier: PhantomData<M>,
 }
 
-impl<M: Multiplier> Strided<M> {
+impl<M: Method> Strided<M> {
     fn build(moduli: &[Divisor], vectors: usize) -> Result<Box<dyn Kernel>, Error> {
         assert!(
             moduli.len() <= M::Lanes::MODULI && moduli.iter().all(|n| vectors_for::<M>(n.bits()) <= vectors)
@@ -107,7 +106,7 @@ impl<M: Multiplier> Strided<M> {
     }
 }
 
-/// The constants of [`Multiplier::montgomery`]. A lane with no modulus is zero throughout.
+/// The constants of [`Method::montgomery`]. A lane with no modulus is zero throughout.
 fn constants(layout: Layout, folds: usize, moduli: &[Divisor]) -> Result<Words, Error> {
     let mut constants = Words::zeroed(layout.vector_len() + (1 + folds) * layout.slot_len())?;
     let (inverse, rows) = constants.split_at_mut(layout.vector_len());
@@ -125,11 +124,7 @@ fn constants(layout: Layout, folds: usize, moduli: &[Divisor]) -> Result<Words, 
     Ok(constants)
 }
 
-impl<M: Multiplier> Kernel for Strided<M> {
-    fn name(&self) -> KernelName {
-        M::Lanes::KERNEL
-    }
-
+impl<M: Method> Kernel for Strided<M> {
     fn sizes(&self) -> Sizes {
         let temp = M::temp_vectors(self.layout.vectors) * self.layout.vector_len();
         Sizes { slot: self.layout.slot_len(), temp, radix_bits: self.layout.radix_bits() }

@@ -1,7 +1,7 @@
 //! The IFMA lanes in plain words, so that any machine tests that kernel's logic.
 
 use super::lanes::{Ifma, LIMB_MASK, Lanes, Registers};
-use crate::kernel::{KernelName, MAX_MODULI};
+use crate::kernel::MAX_MODULI;
 
 pub struct Model;
 
@@ -30,7 +30,6 @@ macro_rules! by_word {
 
 // SAFETY: the type is its words, and needs nothing of the CPU.
 unsafe impl<const K: usize, const N: usize> Lanes for Vector<K, N> {
-    const KERNEL: KernelName = KernelName::Ifma;
     const MODULI: usize = K;
     const CHUNKS: usize = N / K;
     const BIAS: u64 = 0;

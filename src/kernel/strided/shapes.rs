@@ -1,36 +1,20 @@
-//! Which multiplier serves which moduli.
+//! Which method, on which lanes, serves which moduli.
 
-use super::lanes::{Lanes, Registers};
+use super::lanes::Registers;
 use super::tiled::{MAX_VECTORS, Tiled};
-use super::{Strided, limbs, unrolled::Unrolled, vectors_for, winograd::Winograd};
-use crate::error::Error;
-use crate::kernel::{Divisor, Kernel};
+use super::{Strided, limbs, unrolled::Unrolled, vectors_for, winograd, winograd::Winograd};
+use crate::kernel::Divisor;
+use crate::kernel::multiplier::{Built, Shape};
 
-type Built = Result<Box<dyn Kernel>, Error>;
-
+/// The longest moduli that so many vectors of so many chunks hold.
 const fn capacity(chunks: usize, vectors: usize) -> usize {
     chunks * (52 * vectors - 2) - limbs::SPARE_BITS
 }
 
-/// The longest moduli that [`ifma`] takes, `count` at a time. Past ten vectors the sum leaves the
-/// registers, so smaller groups are faster.
-pub const fn ifma_capacity(count: usize) -> usize {
-    capacity(8 / count.next_power_of_two(), if count == 1 { MAX_VECTORS } else { 10 })
-}
-
-/// The longest moduli that [`fma`] takes, one or two at a time.
-pub const fn fma_capacity(count: usize) -> usize {
-    if count <= 2 { capacity(4 / count, MAX_VECTORS) } else { 0 }
-}
-
-fn longest(moduli: &[Divisor]) -> usize {
-    moduli.iter().map(Divisor::bits).fold(0, usize::max)
-}
-
-/// Builds the [`Tiled`] multiplier that pads the least, with the widest window among equals.
+/// Builds the [`Tiled`] method that pads the least, with the widest window among equals.
 macro_rules! tiled {
     ($lanes:ty, $moduli:ident: $($r:literal)*) => {{
-        let needed = vectors_for::<Tiled<$lanes, 10>>(longest($moduli));
+        let needed = vectors_for::<Tiled<$lanes, 10>>(Shape::of($moduli).bits);
         let shapes: &[(usize, fn(&[Divisor], usize) -> Built)] =
             &[$((needed.next_multiple_of($r), Strided::<Tiled<$lanes, $r>>::build)),*];
         let (vectors, build) = shapes.iter().min_by_key(|shape| shape.0).expect("the list is not empty");
@@ -38,57 +22,75 @@ macro_rules! tiled {
     }};
 }
 
-pub fn fma<S: Lanes>(moduli: &[Divisor]) -> Built {
+/// Returns the first [`Unrolled`] method that is long enough, if one is.
+macro_rules! unrolled {
+    ($lanes:ty, $moduli:ident: $($v:literal)*) => {$(
+        if vectors_for::<Unrolled<$lanes, $v>>(Shape::of($moduli).bits) <= $v {
+            return Strided::<Unrolled<$lanes, $v>>::build($moduli, $v);
+        }
+    )*};
+}
+
+/// One or two moduli in vectors of so many words.
+#[cfg(vectors)]
+pub fn tiled_holds<const WORDS: usize>(Shape { count, bits }: Shape) -> bool {
+    count <= 2 && bits <= capacity(WORDS / count, MAX_VECTORS)
+}
+
+#[cfg(vectors)]
+pub fn tiled<S: super::Lanes>(moduli: &[Divisor]) -> Built {
     tiled!(S, moduli: 10 8 7 6 5)
 }
 
-/// Which shapes suit the core and the work.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Style {
-    Wide,
-    /// 256-bit vectors for a modulus of up to 4096 bits, and for the primes of a 2048-bit key.
-    Narrow,
-    /// Wide, with Winograd's multiplier where it fits: for cores on which additions are free.
-    Winograd,
+/// Past ten vectors the sum leaves the registers, so smaller groups are faster.
+pub fn wide_holds(Shape { count, bits }: Shape) -> bool {
+    bits <= capacity(8 / count.next_power_of_two(), if count == 1 { MAX_VECTORS } else { 10 })
 }
 
-pub fn ifma<R: Registers>(moduli: &[Divisor], style: Style) -> Built {
-    macro_rules! first_that_fits {
-        ($multiplier:ident $lanes:ty: $($v:literal)*) => {$(
-            if vectors_for::<$multiplier<$lanes, $v>>(longest(moduli)) <= $v {
-                return Strided::<$multiplier<$lanes, $v>>::build(moduli, $v);
-            }
-        )*};
-    }
+pub fn wide<R: Registers>(moduli: &[Divisor]) -> Built {
     match moduli.len() {
         1 => {
             // Up to 1024 bits the chain from digit to digit sets the pace, and wider lanes lengthen it.
-            first_that_fits!(Unrolled R::Ymm<1>: 3 4 5);
-            if style == Style::Narrow && longest(moduli) <= capacity(4, 20) {
-                first_that_fits!(Unrolled R::Ymm<1>: 8 10 15);
-                return Strided::<Tiled<R::Ymm<1>, 10>>::build(moduli, 20);
-            }
-            first_that_fits!(Unrolled R::Zmm<1>: 3 4 5 6 7);
-            if style == Style::Winograd {
-                first_that_fits!(Winograd R::Zmm<1>: 8);
-            }
-            first_that_fits!(Unrolled R::Zmm<1>: 8 9 10);
+            unrolled!(R::Ymm<1>, moduli: 3 4 5);
+            unrolled!(R::Zmm<1>, moduli: 3 4 5 6 7 8 9 10);
             tiled!(R::Zmm<1>, moduli: 10 8 7 6)
         }
         2 => {
-            if style == Style::Narrow && longest(moduli) > capacity(2, 8) {
-                first_that_fits!(Unrolled R::Ymm<2>: 10);
-            }
-            first_that_fits!(Unrolled R::Zmm<2>: 3 4 5 6 7);
-            if style == Style::Winograd {
-                first_that_fits!(Winograd R::Zmm<2>: 8);
-            }
-            first_that_fits!(Unrolled R::Zmm<2>: 8 9);
+            unrolled!(R::Zmm<2>, moduli: 3 4 5 6 7 8 9);
             Strided::<Unrolled<R::Zmm<2>, 10>>::build(moduli, 10)
         }
         _ => {
-            first_that_fits!(Unrolled R::Zmm<4>: 5 7 8);
+            unrolled!(R::Zmm<4>, moduli: 5 7 8);
             Strided::<Unrolled<R::Zmm<4>, 10>>::build(moduli, 10)
         }
+    }
+}
+
+/// One modulus of up to 4096 bits, or two of about 1024.
+pub fn narrow_holds(Shape { count, bits }: Shape) -> bool {
+    match count {
+        1 => bits <= capacity(4, 20),
+        2 => capacity(2, 8) < bits && bits <= capacity(2, 10),
+        _ => false,
+    }
+}
+
+pub fn narrow<R: Registers>(moduli: &[Divisor]) -> Built {
+    if moduli.len() == 2 {
+        return Strided::<Unrolled<R::Ymm<2>, 10>>::build(moduli, 10);
+    }
+    unrolled!(R::Ymm<1>, moduli: 3 4 5 8 10 15);
+    Strided::<Tiled<R::Ymm<1>, 10>>::build(moduli, 20)
+}
+
+/// The lengths at which eight vectors have bits to spare: about 3072 bits, or two of 1536.
+pub fn winograd_holds(Shape { count, bits }: Shape) -> bool {
+    count <= 2 && capacity(8 / count, 7) < bits && bits + winograd::SPARE_BITS <= 8 / count * 8 * 50
+}
+
+pub fn winograd<R: Registers>(moduli: &[Divisor]) -> Built {
+    match moduli.len() {
+        1 => Strided::<Winograd<R::Zmm<1>, 8>>::build(moduli, 8),
+        _ => Strided::<Winograd<R::Zmm<2>, 8>>::build(moduli, 8),
     }
 }

@@ -6,7 +6,7 @@
 use super::lanes::Lanes;
 use super::layout::Layout;
 use super::limbs::{self, carry_into_limbs, rounded_carry, split, twice};
-use super::{Multiplier, unroll};
+use super::{Method, unroll};
 use crate::error::Error;
 use crate::kernel::guard::Guard;
 use crate::kernel::words::hide;
@@ -19,7 +19,7 @@ const _: () = assert!(limbs::cannot_overflow(MAX_VECTORS, 1));
 
 pub struct Tiled<S, const R: usize>(PhantomData<S>);
 
-impl<S: Lanes, const R: usize> Multiplier for Tiled<S, R> {
+impl<S: Lanes, const R: usize> Method for Tiled<S, R> {
     type Lanes = S;
     const FOLDS: usize = limbs::FOLDS;
     const SPARE_BITS: usize = limbs::SPARE_BITS;
@@ -34,7 +34,7 @@ impl<S: Lanes, const R: usize> Multiplier for Tiled<S, R> {
 
     fn prepare(constants: &mut Words, layout: Layout, _: &[Divisor]) -> Result<(), Error> {
         assert!(layout.vectors.is_multiple_of(R) && layout.vectors <= MAX_VECTORS);
-        let (constants, _guard) = (S::view_mut(constants), Guard::new(S::KERNEL));
+        let (constants, _guard) = (S::view_mut(constants), Guard::new(false));
         constants[0].enable(
             #[inline(always)]
             || {
@@ -48,14 +48,18 @@ impl<S: Lanes, const R: usize> Multiplier for Tiled<S, R> {
 
     #[inline(always)]
     fn montgomery<const SQUARE: bool>(constants: &[S], x: &mut [S], y: &[S], temp: &mut [S]) {
-        if x.len() == R {
+        // Nothing may panic once the products are enabled.
+        let len = x.len();
+        assert!(constants.len() == 1 + 3 * len && temp.len() >= Self::temp_vectors(len));
+        assert!(len.is_multiple_of(R) && (SQUARE || y.len() == len));
+        if len == R {
             // A copy in which every length is a constant.
-            constants[0].enable(
+            constants[0].enable_products(
                 #[inline(always)]
                 || montgomery::<S, R, SQUARE>(constants, &mut x[..R], y, temp),
             );
         } else {
-            constants[0].enable(
+            constants[0].enable_products(
                 #[inline(always)]
                 || montgomery::<S, R, SQUARE>(constants, x, y, temp),
             );

@@ -5,13 +5,13 @@
 use super::lanes::Ifma;
 use super::layout::Layout;
 use super::limbs::{self, carry_into_limbs, rounded_carry, twice};
-use super::{Multiplier, unroll};
+use super::{Method, unroll};
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
 pub struct Unrolled<S, const V: usize>(PhantomData<S>);
 
-impl<S: Ifma, const V: usize> Multiplier for Unrolled<S, V> {
+impl<S: Ifma, const V: usize> Method for Unrolled<S, V> {
     type Lanes = S;
     const FOLDS: usize = limbs::FOLDS;
     const SPARE_BITS: usize = limbs::SPARE_BITS;

@@ -12,18 +12,20 @@
 use super::lanes::Ifma;
 use super::layout::Layout;
 use super::unrolled::{Columns, in_place, operands, rows};
-use super::{Multiplier, unroll};
+use super::{Method, unroll};
 use crate::error::Error;
 use crate::kernel::guard::Guard;
 use crate::kernel::{Divisor, Words};
 use std::marker::PhantomData;
 
+pub const SPARE_BITS: usize = 59;
+
 pub struct Winograd<S, const V: usize>(PhantomData<S>);
 
-impl<S: Ifma, const V: usize> Multiplier for Winograd<S, V> {
+impl<S: Ifma, const V: usize> Method for Winograd<S, V> {
     type Lanes = S;
     const FOLDS: usize = 2;
-    const SPARE_BITS: usize = 59;
+    const SPARE_BITS: usize = SPARE_BITS;
 
     fn layout(vectors: usize) -> Layout {
         Layout::new::<S>(vectors, 50, 0)
@@ -48,7 +50,7 @@ impl<S: Ifma, const V: usize> Multiplier for Winograd<S, V> {
         }
 
         // Whatever zero times zero now gives is the constant to cancel.
-        let (mut error, _guard) = (Words::zeroed(row.len())?, Guard::new(S::KERNEL));
+        let (mut error, _guard) = (Words::zeroed(row.len())?, Guard::new(false));
         Self::montgomery::<true>(S::view(constants), S::view_mut(&mut error), &[], &mut []);
         for (k, modulus) in moduli.iter().enumerate() {
             let mut reduced = Words::zeroed(modulus.room())?;

@@ -35,10 +35,24 @@ mod lanes;
 mod tests;
 
 use super::words::{self, add_multiple, bits_at};
-use super::{Divisor, Kernel, KernelName, MAX_MODULI, Sizes, Words};
+use super::{Divisor, Kernel, KernelName, MAX_MODULI, Multiplier, Sizes, Tuning, Words, try_box};
 use crate::error::Error;
 use columns::{Carry, Columns, Pairs, Rows, pairs_len, spread};
 use lanes::Lanes;
+
+pub static WASM: Multiplier = Multiplier {
+    name: "wasm",
+    kernel: KernelName::Wasm,
+    needs: &[],
+    holds: |shape| shape.count == 1,
+    suits: |_, _| true,
+    pays: |_| true,
+    beats_stock: |_| false,
+    stands_in: true,
+    floating_point: false,
+    tuning: Tuning::SCALAR,
+    build: |moduli| Ok(try_box(Wasm::new(&moduli[0])?)?),
+};
 
 const LIMB_BITS: u32 = 14;
 const BLOCK_BITS: usize = 8 * LIMB_BITS as usize;
@@ -158,10 +172,6 @@ fn first_product(x: Rows, y: Pairs, block: usize, is_square: bool) -> Columns {
 }
 
 impl Kernel for Wasm {
-    fn name(&self) -> KernelName {
-        KernelName::Wasm
-    }
-
     fn sizes(&self) -> Sizes {
         let temp = pairs_len(self.len) + 3 * (self.len + 1);
         Sizes { slot: 2 * self.len, temp: 2 * temp, radix_bits: self.len * BLOCK_BITS }

@@ -97,7 +97,9 @@ impl Case {
         match (self, &secrets[..]) {
             (Self::Power { count, exponent_bits, .. }, _) => {
                 let list = |i| secrets.iter().skip(i).step_by(3).map(Vec::as_slice).collect::<Vec<_>>();
-                let [group] = &Moduli::plan(&list(0), choice)?[..] else { panic!("the moduli are apart") };
+                let [group] = &Moduli::plan(&list(0), choice, internal::Burst::Long)?[..] else {
+                    panic!("the moduli are apart")
+                };
                 assert_eq!(group.kernel(), kernel);
                 let mut results = vec![0; count * secrets[0].len()];
                 let mut out: Vec<_> = results.chunks_mut(secrets[0].len()).collect();

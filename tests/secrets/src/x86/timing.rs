@@ -8,7 +8,7 @@ use fastrand::Rng;
 use num_bigint::BigUint;
 use openssl_sys as ssl;
 use powm::Kernel;
-use powm::internal::{Choice, Moduli, pow};
+use powm::internal::{Burst, Choice, Moduli, pow};
 use powm_counts::{Counts, Operation};
 
 use super::keys::{E, Key};
@@ -73,7 +73,7 @@ fn row<T: Copy>(
 /// base and the exponent, whose words are the base's first two and last two.
 fn kernel_row(kernel: Kernel) {
     let primes = Key::new(1024, false).primes.map(|prime| prime.to_u64_digits());
-    let groups = Moduli::plan(&[&primes[0], &primes[1]], Choice::Only(kernel)).unwrap();
+    let groups = Moduli::plan(&[&primes[0], &primes[1]], Choice::Only(kernel), Burst::Brief).unwrap();
     let count = primes.len() / groups.len();
     let words =
         |bytes: &[u8]| bytes.as_chunks().0.iter().rev().map(|&word| u64::from_be_bytes(word)).collect();

@@ -4,8 +4,24 @@
 //! number of blocks, and `R = 2^(64 n)`. Results are below `R`. If `R > 4 N`, they are also below
 //! `2 N`, as operands below `2 N` give less than `4 N^2 / R + N`.
 
-use super::{Divisor, Kernel, KernelName, MAX_MODULI, Sizes, Words, words};
+use super::cpu::Feature;
+use super::{Divisor, Kernel, KernelName, MAX_MODULI, Multiplier, Sizes, Tuning, Words, try_box, words};
 use crate::error::Error;
+
+pub static ADX: Multiplier = Multiplier {
+    name: "adx",
+    kernel: KernelName::Adx,
+    // Its table scan needs AVX2.
+    needs: &[Feature::Adx, Feature::Fma],
+    holds: |shape| shape.count == 1,
+    suits: |_, _| true,
+    pays: |_| true,
+    beats_stock: |_| true,
+    stands_in: true,
+    floating_point: false,
+    tuning: Tuning::SCALAR,
+    build: |moduli| Ok(try_box(Adx::new(&moduli[0])?)?),
+};
 
 /// Words in a vector of the table scan.
 const VECTOR: usize = 4;
@@ -64,15 +80,15 @@ impl Shape {
     }
 }
 
-pub struct Adx {
+struct Adx {
     shape: &'static Shape,
     /// The padded modulus, then `-1/N mod 2^64`.
     constants: Words,
 }
 
 impl Adx {
-    pub fn new(modulus: &Divisor) -> Result<Self, Error> {
-        assert!(KernelName::Adx.is_available());
+    fn new(modulus: &Divisor) -> Result<Self, Error> {
+        assert!(ADX.is_available());
         let shape = Shape::best(modulus.modulus().len());
         let len = modulus.modulus().len().next_multiple_of(shape.width);
         let mut constants = Words::resized(modulus.modulus(), len + 1)?;
@@ -96,10 +112,6 @@ impl Adx {
 }
 
 impl Kernel for Adx {
-    fn name(&self) -> KernelName {
-        KernelName::Adx
-    }
-
     fn sizes(&self) -> Sizes {
         Sizes { slot: self.len().next_multiple_of(VECTOR), temp: 2 * self.len(), radix_bits: 64 * self.len() }
     }

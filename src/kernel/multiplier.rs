@@ -1,0 +1,117 @@
+//! The list of multipliers. Each describes itself in its own folder.
+
+use super::cpu::Feature;
+use super::{Divisor, Kernel, KernelName};
+use crate::error::Error;
+use std::fmt;
+
+/// Every multiplier of this build. The first that applies is taken.
+pub(super) static ALL: &[&Multiplier] = &[
+    #[cfg(vectors)]
+    &super::strided::rows::IFMA_WINOGRAD,
+    #[cfg(vectors)]
+    &super::strided::rows::IFMA_256,
+    #[cfg(vectors)]
+    &super::strided::rows::IFMA_512,
+    #[cfg(vectors)]
+    &super::strided::rows::FMA_256,
+    #[cfg(adx)]
+    &super::adx::ADX,
+    #[cfg(target_feature = "simd128")]
+    &super::wasm::WASM,
+    &super::portable::PORTABLE,
+];
+
+pub(super) type Built = Result<Box<dyn Kernel>, Error>;
+
+/// How long a kernel will run between stretches of other work.
+///
+/// After 512-bit multiplications an Intel core runs everything about 14% slower for 0.7 ms. For a
+/// brief burst, that costs a server more than the wider vectors save.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Burst {
+    /// One operation for each request that a server answers.
+    Brief,
+    Long,
+}
+
+/// Moduli that are worked on side by side.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    pub count: usize,
+    /// The length of the longest.
+    pub bits: usize,
+}
+
+impl Shape {
+    pub(super) fn of(moduli: &[Divisor]) -> Self {
+        Self { count: moduli.len(), bits: moduli.iter().map(Divisor::bits).fold(0, usize::max) }
+    }
+}
+
+/// One implementation of a kernel, for some CPUs and some shapes.
+pub struct Multiplier {
+    /// The name by which tests and benchmarks force it.
+    pub name: &'static str,
+    pub kernel: KernelName,
+    pub(super) needs: &'static [Feature],
+    /// Whether it can work on such moduli at all.
+    pub holds: fn(Shape) -> bool,
+    /// Whether, on this CPU, it then beats the later multipliers of its own kernel.
+    pub(super) suits: fn(Shape, Burst) -> bool,
+    /// Whether it beats the later kernels too.
+    pub(super) pays: fn(Shape) -> bool,
+    /// Whether it beats the assembly that cryptographic libraries have for this CPU.
+    pub(super) beats_stock: fn(Shape) -> bool,
+    /// Whether it may serve in place of a kernel that the caller named.
+    pub(super) stands_in: bool,
+    /// Whether it needs the default floating-point environment.
+    pub(super) floating_point: bool,
+    pub(crate) tuning: Tuning,
+    pub(super) build: fn(&[Divisor]) -> Built,
+}
+
+/// What the algorithms need to know of a multiplier's speed.
+#[derive(Clone, Copy)]
+pub(crate) struct Tuning {
+    /// Reading one slot of a table, in thousandths of a multiplication.
+    pub scan_cost: usize,
+    /// Whether a square ends in a wait for its carries, which a share of a scan can fill.
+    pub hides_scan: bool,
+    /// Whether several copies of one modulus take much less time side by side than in turn.
+    pub copies_pay: bool,
+}
+
+impl Tuning {
+    pub const SCALAR: Self = Self { scan_cost: 4, hides_scan: false, copies_pay: false };
+}
+
+impl Multiplier {
+    /// Those that this CPU runs, in order.
+    pub fn available() -> impl Iterator<Item = &'static Self> + Clone {
+        ALL.iter().copied().filter(|multiplier| multiplier.is_available())
+    }
+
+    pub fn is_available(&self) -> bool {
+        self.needs.iter().all(|feature| feature.is_present())
+    }
+
+    /// Its place in the list.
+    pub(super) fn rank(&self) -> usize {
+        ALL.iter().position(|&other| other == self).expect("every multiplier is listed")
+    }
+}
+
+impl PartialEq for Multiplier {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Multiplier {}
+
+impl fmt::Debug for Multiplier {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name)
+    }
+}

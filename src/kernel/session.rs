@@ -1,0 +1,134 @@
+//! One operation's use of a kernel.
+
+use super::guard::Guard;
+use super::{Divisor, MAX_MODULI, Moduli, Slot, SlotsRef, Words, words};
+use crate::error::Error;
+
+/// Arithmetic on [`Slot`]s. Lists of values have an entry for each modulus.
+///
+/// On drop it wipes its own space, the vector registers and the stack below.
+pub struct Session<'a> {
+    moduli: &'a Moduli,
+    /// The kernel's temporary space, a slot for the plain number 1, and room for two remainders.
+    space: Words,
+    _guard: Guard,
+}
+
+impl<'a> Session<'a> {
+    pub(super) fn new(moduli: &'a Moduli) -> Result<Self, Error> {
+        let space = Words::zeroed(moduli.sizes.temp + moduli.sizes.slot + 2 * moduli.room())?;
+        Ok(Self { moduli, space, _guard: Guard::new(moduli.multiplier.floating_point) })
+    }
+
+    /// Room for two remainders modulo any of the moduli.
+    fn remainders(&mut self) -> (&mut [u64], &mut [u64]) {
+        let rest = &mut self.space[self.moduli.sizes.temp + self.moduli.sizes.slot..];
+        rest.split_at_mut(rest.len() / 2)
+    }
+
+    /// `x = values mod N`, not in Montgomery form. A value may have any length.
+    pub fn load(&mut self, x: &mut Slot, values: &[&[u64]]) {
+        let Moduli { kernel, divisors, .. } = self.moduli;
+        assert_eq!(values.len(), divisors.len());
+        for (k, (divisor, &value)) in divisors.iter().zip(values).enumerate() {
+            if 64 * value.len() <= divisor.bits() {
+                kernel.pack(&mut x.0, k, value);
+            } else {
+                let remainder = &mut self.remainders().0[..divisor.room()];
+                divisor.remainder(remainder, value);
+                kernel.pack(&mut x.0, k, remainder);
+            }
+        }
+    }
+
+    /// Loads `2^exponent`, for an exponent of at least each modulus's bit length.
+    pub(super) fn load_power_of_two(&mut self, x: &mut Slot, exponent: usize) {
+        let Moduli { kernel, divisors, .. } = self.moduli;
+        for (k, divisor) in divisors.iter().enumerate() {
+            let power = &mut self.remainders().0[..divisor.room()];
+            divisor.power_of_two(power, exponent);
+            kernel.pack(&mut x.0, k, power);
+        }
+    }
+
+    /// The inverse of [`Self::load`]: writes the fully reduced values of the first moduli. None may
+    /// be too short for its modulus.
+    pub fn store(&mut self, out: &mut [&mut [u64]], x: &Slot) {
+        let moduli = self.moduli;
+        for (k, out) in out.iter_mut().enumerate() {
+            assert!(out.len() >= moduli.divisors[k].modulus().len());
+            words::copy(out, moduli.reduced(self.remainders().0, x, k));
+        }
+    }
+
+    /// Copies modulus `from`'s share of `y` to modulus `to`'s share of `x`. The moduli are equal.
+    pub fn transfer(&mut self, x: &mut Slot, to: usize, y: &Slot, from: usize) {
+        let moduli = self.moduli;
+        moduli.kernel.pack(&mut x.0, to, moduli.reduced(self.remainders().0, y, from));
+    }
+
+    /// Takes a loaded `x` into Montgomery form.
+    pub fn enter(&mut self, x: &mut Slot) {
+        if let Some(radix_squared) = &self.moduli.radix_squared {
+            self.multiply(x, &radix_squared[0]);
+        }
+    }
+
+    /// Takes `x` out of Montgomery form, ready to store.
+    pub fn leave(&mut self, x: &mut Slot) {
+        let Moduli { kernel, sizes, divisors, radix_squared, .. } = self.moduli;
+        if radix_squared.is_some() {
+            let (temp, unit) = self.space[..sizes.temp + sizes.slot].split_at_mut(sizes.temp);
+            (0..divisors.len()).for_each(|k| kernel.pack(unit, k, &[1]));
+            kernel.multiply(&mut x.0, unit, temp);
+        }
+    }
+
+    /// `x = 1`, in Montgomery form.
+    pub fn one(&mut self, x: &mut Slot) {
+        (0..self.moduli.divisors.len()).for_each(|k| self.moduli.kernel.pack(&mut x.0, k, &[1]));
+        self.enter(x);
+    }
+
+    /// `x = x + y`, in either form. It reduces both fully, at about the cost of a multiplication.
+    #[cfg_attr(not(test), allow(dead_code))]
+    pub fn add(&mut self, x: &mut Slot, y: &Slot) {
+        self.combine(x, y, |modulus, x, y| {
+            words::add_multiple(x, y, 1);
+            modulus.subtract_once(x);
+        });
+    }
+
+    /// `x = x - y`, as for [`Self::add`].
+    #[cfg_attr(not(test), allow(dead_code))]
+    pub fn subtract(&mut self, x: &mut Slot, y: &Slot) {
+        self.combine(x, y, Divisor::subtract);
+    }
+
+    fn combine(&mut self, x: &mut Slot, y: &Slot, operation: impl Fn(&Divisor, &mut [u64], &[u64])) {
+        let moduli = self.moduli;
+        let (left, right) = self.remainders();
+        for (k, divisor) in moduli.divisors.iter().enumerate() {
+            let result = moduli.reduced(left, x, k);
+            operation(divisor, result, moduli.reduced(right, y, k));
+            moduli.kernel.pack(&mut x.0, k, result);
+        }
+    }
+
+    #[inline]
+    pub fn square(&mut self, x: &mut Slot) {
+        self.moduli.kernel.square(&mut x.0, &mut self.space[..self.moduli.sizes.temp]);
+    }
+
+    #[inline]
+    pub fn multiply(&mut self, x: &mut Slot, y: &Slot) {
+        self.moduli.kernel.multiply(&mut x.0, &y.0, &mut self.space[..self.moduli.sizes.temp]);
+    }
+
+    /// Reads every one of `entries`, and ORs modulus `k`'s share of entry `index[k]` into `x`.
+    /// An index past the end adds nothing.
+    #[inline]
+    pub fn select(&self, x: &mut Slot, entries: SlotsRef, index: &[u64; MAX_MODULI]) {
+        self.moduli.kernel.select(&mut x.0, entries.words, index);
+    }
+}
