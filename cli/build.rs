@@ -1,16 +1,31 @@
-//! Builds the provider module, which the command embeds. Cargo cannot yet depend on a cdylib.
+//! Builds the provider module and its loader, which the command embeds. Cargo cannot yet depend on a cdylib.
 
-use std::{env, path::PathBuf, process::Command};
+use std::{env, ffi::OsString, path::PathBuf, process::Command};
 
 fn main() {
     // For a build that only lints, or that has the module already.
     println!("cargo::rerun-if-env-changed=POWM_PREBUILT_MODULE");
     let module = env::var_os("POWM_PREBUILT_MODULE").map_or_else(build_module, PathBuf::from);
     println!("cargo::rustc-env=POWM_MODULE={}", module.display());
+    println!("cargo::rustc-env=POWM_LOADER={}", build_loader().display());
+}
+
+fn variable(name: &str) -> OsString {
+    env::var_os(name).unwrap_or_else(|| panic!("cargo sets {name}"))
+}
+
+fn build_loader() -> PathBuf {
+    let (source, output) =
+        ("../provider/loader/loader.c", PathBuf::from(variable("OUT_DIR")).join("loader.so"));
+    println!("cargo::rerun-if-changed={source}");
+    let mut compiler = cc::Build::new().opt_level(2).debug(false).pic(true).get_compiler().to_command();
+    // It remembers what it has done, and OpenSSL unloads config modules.
+    compiler.args(["-shared", "-s", "-Wl,-z,nodelete,--no-undefined", source, "-ldl", "-o"]).arg(&output);
+    assert!(compiler.status().expect("cannot start the C compiler").success(), "the loader did not build");
+    output
 }
 
 fn build_module() -> PathBuf {
-    let variable = |name| env::var_os(name).unwrap_or_else(|| panic!("cargo sets {name}"));
     let workspace = PathBuf::from(variable("CARGO_MANIFEST_DIR")).join("..");
     let output = PathBuf::from(variable("OUT_DIR")).join("provider");
     let target = variable("TARGET");

@@ -64,5 +64,5 @@ pub mod internal {
     };
     pub use crate::error::Error;
     pub use crate::kernel::{Burst, Choice, KernelName, Moduli, Words, try_box, try_collect, words};
-    pub use crate::kernel::{Multiplier, Shape, admit_kernels_under_valgrind, self_test_failed};
+    pub use crate::kernel::{Multiplier, Shape, admit_kernels_under_valgrind, checksum, self_test_failed};
 }

@@ -1,4 +1,4 @@
-//! Stock and powm side by side in this process, in two library contexts of the system's OpenSSL.
+//! Two library contexts of the system's OpenSSL in this process. One loads powm, and both get it.
 //! This binary has one test, because it sets the environment.
 
 mod support;
@@ -35,7 +35,6 @@ const DIGEST: [u8; 32] = [0x5a; 32];
 struct Side<'a> {
     context: *mut OSSL_LIB_CTX,
     sandbox: &'a Sandbox,
-    has_powm: bool,
 }
 
 impl<'a> Side<'a> {
@@ -47,7 +46,7 @@ impl<'a> Side<'a> {
             assert!(!context.is_null());
             assert_eq!(OSSL_PROVIDER_set_default_search_path(context, directory.as_ptr()), 1);
             assert!(providers.iter().all(|name| !OSSL_PROVIDER_load(context, name.as_ptr()).is_null()));
-            Self { context, sandbox, has_powm: providers.contains(&c"powm") }
+            Self { context, sandbox }
         }
     }
 
@@ -64,11 +63,11 @@ impl<'a> Side<'a> {
         }
     }
 
-    /// Runs a step that returns OpenSSL's status. powm must count it exactly once, on its side only.
+    /// Runs a step that returns OpenSSL's status. powm must count it exactly once, if it has been loaded.
     fn counted(&self, operation: Operation, step: impl FnOnce() -> c_int) {
         let (status, work) = Work::during(&self.sandbox.path("counts"), step);
         assert_eq!(status, 1, "{operation:?}");
-        assert_eq!(work.accelerated(operation), u64::from(self.has_powm), "{operation:?}: {work}");
+        assert_eq!(work.accelerated(operation), u64::from(work.kernel().is_some()), "{operation:?}: {work}");
     }
 
     fn output(&self, operation: Operation, step: impl FnOnce(*mut u8, &mut usize) -> c_int) -> Vec<u8> {
@@ -110,7 +109,7 @@ impl<'a> Side<'a> {
 }
 
 #[test]
-fn two_contexts_agree_and_only_one_uses_powm() {
+fn two_contexts_share_powm_and_agree_with_stock() {
     let sandbox = Sandbox::new();
     // SAFETY: no other thread reads the environment, as this is the only test.
     unsafe {
@@ -118,21 +117,26 @@ fn two_contexts_agree_and_only_one_uses_powm() {
         env::set_var("POWM_COUNTS", sandbox.path("counts"));
         env::remove_var("POWM_KERNEL");
     }
-    let stock = Side::new(&sandbox, &[c"default"]);
-    let powm = Side::new(&sandbox, &[c"default", c"powm"]);
-
-    for (file, signing, verifying) in [
+    let signers = [
         ("rsa.pem", RsaPrivate, RsaPublic),
         ("rsa3.pem", RsaPrivate, RsaPublic),
         ("dsa.pem", DsaSign, DsaVerify),
-    ] {
-        let (theirs, ours) = (stock.sign(file, signing), powm.sign(file, signing));
-        powm.verify(file, verifying, &theirs);
-        stock.verify(file, verifying, &ours);
-        // A DSA signature has a random nonce.
-        assert!(signing == DsaSign || ours == theirs, "{file}");
-    }
-    for file in ["dh.pem", "own.pem", "dhx.pem"] {
-        assert_eq!(powm.derive(file), stock.derive(file), "{file}");
+    ];
+    let groups = ["dh.pem", "own.pem", "dhx.pem"];
+    let first = Side::new(&sandbox, &[c"default"]);
+    let stocks_signatures = signers.map(|(file, signing, _)| first.sign(file, signing));
+    let stocks_secrets = groups.map(|file| first.derive(file));
+    assert!(!sandbox.path("counts").exists());
+
+    let second = Side::new(&sandbox, &[c"default", c"powm"]);
+    assert!(sandbox.path("counts").exists());
+    for side in [first, second] {
+        for ((file, signing, verifying), stocks) in signers.into_iter().zip(&stocks_signatures) {
+            let ours = side.sign(file, signing);
+            [&ours, stocks].into_iter().for_each(|signature| side.verify(file, verifying, signature));
+            // A DSA signature has a random nonce.
+            assert!(signing == DsaSign || ours == *stocks, "{file}");
+        }
+        assert_eq!(groups.map(|file| side.derive(file)), stocks_secrets);
     }
 }

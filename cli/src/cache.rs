@@ -3,29 +3,74 @@
 //! A program can read them long after it starts and as another user, so they are named by content
 //! and never removed.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::path::PathBuf;
+use std::env;
+use std::fs::DirBuilder;
+use std::hash::Hash;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
+use rustix::fs::{Access, access};
 use rustix::process::geteuid;
 
-use crate::files::{install, safe_directory};
+use crate::files::{PUBLIC, content_name, install, make_directory, safe_directory};
 
 pub struct Cache(PathBuf);
 
+fn can_write_in(directory: &Path) -> bool {
+    make_directory(directory).is_ok() && access(directory, Access::WRITE_OK).is_ok()
+}
+
 impl Cache {
+    /// The user's cache or, for one who has none, a folder among the temporary files.
     pub fn open() -> Result<Self> {
         let parent = if geteuid().is_root() { Some("/var/cache".into()) } else { dirs::cache_dir() };
-        let path = parent.context("no home directory; set XDG_CACHE_HOME")?.join("powm");
-        safe_directory(&path).map(Self).context("cannot use the cache")
+        let usual = parent.map(|parent: PathBuf| parent.join("powm")).filter(|usual| can_write_in(usual));
+        usual
+            .map_or_else(Self::temporary, |usual| safe_directory(&usual))
+            .map(Self)
+            .context("cannot use the cache")
     }
 
-    /// The path of a file called `name` that has this content and mode.
-    pub fn store(&self, name: &str, bytes: &[u8], mode: u32) -> Result<PathBuf> {
-        // The hash only keeps files apart. What is trusted is the comparison that `install` makes.
-        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one((bytes, mode));
-        let path = safe_directory(&self.0.join(format!("{hash:016x}")))?.join(name);
-        install(&path, bytes, mode)?;
+    fn temporary() -> Result<PathBuf> {
+        let parent = env::temp_dir();
+        ensure!(
+            can_write_in(&parent),
+            "neither it nor {} can be written; set XDG_CACHE_HOME or TMPDIR",
+            parent.display()
+        );
+        let name = format!("powm-{}", geteuid().as_raw());
+        // Another user may have taken the name.
+        let own = Some(parent.join(&name)).filter(|path| !path.is_symlink());
+        match own.and_then(|path| safe_directory(&path).ok()) {
+            Some(path) => Ok(path),
+            None => safe_directory(
+                &tempfile::Builder::new().prefix(&format!("{name}-")).tempdir_in(parent)?.keep(),
+            ),
+        }
+    }
+
+    /// The directory for this content. Its name only keeps things apart: what is trusted is the
+    /// comparison that `install` makes.
+    pub fn directory_for(&self, content: impl Hash) -> Result<PathBuf> {
+        safe_directory(&self.0.join(content_name(content)))
+    }
+
+    /// A path for this content, of which other users see not even the name: it would let them guess a PIN.
+    pub fn private_path(&self, content: impl Hash, extension: &str) -> Result<PathBuf> {
+        let directory = self.0.join("private");
+        DirBuilder::new().recursive(true).mode(0o700).create(&directory)?;
+        Ok(safe_directory(&directory)?.join(content_name(content)).with_extension(extension))
+    }
+
+    /// The path of a config that has this text and mode.
+    pub fn store(&self, text: &[u8], mode: u32) -> Result<PathBuf> {
+        let path = if mode == PUBLIC {
+            self.directory_for(text)?.join("openssl.cnf")
+        } else {
+            self.private_path(text, "cnf")?
+        };
+        install(&path, text, mode)?;
         Ok(path)
     }
 }

@@ -1,13 +1,14 @@
 //! Writing files that name or hold code to load. Only their owner may be able to change them.
 
 use std::fs::{self, DirBuilder, File, Permissions};
-use std::io::{ErrorKind, Write};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::io::{ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, fchown};
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
+use rustix::fs::{Access, access};
 use rustix::process::geteuid;
-use tempfile::NamedTempFile;
 use xattr::FileExt;
 
 pub const PUBLIC: u32 = 0o644;
@@ -15,6 +16,13 @@ pub const PRIVATE: u32 = 0o600;
 const DIRECTORY: u32 = 0o755;
 const OTHERS_WRITE: u32 = 0o022;
 const STICKY: u32 = 0o1000;
+/// How the name of a file starts until it is whole.
+const DRAFT: &str = ".powm-draft-";
+
+/// A name that differs for different content.
+pub fn content_name(content: impl Hash) -> String {
+    format!("{:016x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(content))
+}
 
 pub fn anyone_can_read(file: &Path) -> Result<bool> {
     let allows = |path: &Path, bit| path.metadata().is_ok_and(|metadata| metadata.mode() & bit != 0);
@@ -35,7 +43,13 @@ pub fn make_directory(path: &Path) -> Result<()> {
 pub fn safe_directory(path: &Path) -> Result<PathBuf> {
     make_directory(path)?;
     let path = path.canonicalize()?;
-    for directory in path.ancestors() {
+    ensure_safe(&path)?;
+    Ok(path)
+}
+
+/// Checks as much of a real path as exists.
+pub fn ensure_safe(path: &Path) -> Result<()> {
+    for directory in path.ancestors().filter(|directory| directory.exists()) {
         let (metadata, name) = (directory.metadata()?, directory.display());
         ensure!([0, geteuid().as_raw()].contains(&metadata.uid()), "{name} belongs to another user");
         // In a sticky directory such as /tmp, others cannot move what is ours.
@@ -43,7 +57,29 @@ pub fn safe_directory(path: &Path) -> Result<PathBuf> {
         let closed = metadata.mode() & OTHERS_WRITE == 0;
         ensure!(closed || sticky, "other users can write to {name}; `chmod go-w` would stop that");
     }
-    Ok(path)
+    Ok(())
+}
+
+/// Fails unless a file could be made at `path`, with any directories that it lacks.
+pub fn ensure_can_make(path: &Path) -> Result<()> {
+    let directory = path.ancestors().skip(1).find(|above| above.exists()).context("no directory")?;
+    ensure!(directory.is_dir(), "{} is not a directory", directory.display());
+    access(directory, Access::WRITE_OK).with_context(|| format!("cannot write in {}", directory.display()))
+}
+
+/// Removes the drafts of runs that were killed. A live run locks its draft before it writes a byte.
+fn remove_abandoned_drafts(directory: &Path) {
+    let entries = directory.read_dir().into_iter().flatten().flatten();
+    for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT)) {
+        let is_old = |file: &fs::Metadata| {
+            file.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age.as_secs() > 60))
+        };
+        let was_begun =
+            entry.metadata().is_ok_and(|file| file.is_file() && (file.len() > 0 || is_old(&file)));
+        if was_begun && File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok()) {
+            _ = fs::remove_file(entry.path());
+        }
+    }
 }
 
 /// Never writes in place: a program that has a module mapped dies if the file is cut short, and one
@@ -51,7 +87,10 @@ pub fn safe_directory(path: &Path) -> Result<PathBuf> {
 fn replace(path: &Path, bytes: &[u8], prepare: impl FnOnce(&File) -> Result<()>) -> Result<()> {
     let write = || -> Result<()> {
         let directory = path.parent().context("not a file's path")?;
-        let mut file = NamedTempFile::new_in(directory)?;
+        remove_abandoned_drafts(directory);
+        let mut file = tempfile::Builder::new().prefix(DRAFT).tempfile_in(directory)?;
+        // Where a file system has no locks, no one can take this one either.
+        _ = file.as_file().lock();
         file.write_all(bytes)?;
         prepare(file.as_file())?;
         file.as_file().sync_all()?;
@@ -65,7 +104,16 @@ fn replace(path: &Path, bytes: &[u8], prepare: impl FnOnce(&File) -> Result<()>)
 pub fn is_installed(path: &Path, bytes: &[u8], mode: u32) -> bool {
     let sound =
         |file: fs::Metadata| [0, geteuid().as_raw()].contains(&file.uid()) && file.mode() & 0o7777 == mode;
-    path.symlink_metadata().is_ok_and(sound) && fs::read(path).is_ok_and(|found| found == bytes)
+    let is_as_long = |file: &fs::Metadata| file.len() == bytes.len() as u64;
+    // In pieces, as fresh memory for a whole module would cost `powm run` a millisecond.
+    let has_bytes = |mut file: File| {
+        let mut buffer = [0; 1 << 16];
+        bytes
+            .chunks(buffer.len())
+            .all(|piece| file.read_exact(&mut buffer[..piece.len()]).is_ok() && buffer.starts_with(piece))
+    };
+    path.symlink_metadata().is_ok_and(|file| is_as_long(&file) && sound(file))
+        && File::open(path).is_ok_and(has_bytes)
 }
 
 pub fn install(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {

@@ -5,6 +5,7 @@ pub mod assets;
 pub mod bench;
 mod cache;
 pub mod config;
+mod executable;
 mod files;
 pub mod libcrypto;
 pub mod module;

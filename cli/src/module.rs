@@ -1,15 +1,82 @@
-//! The provider module that the command carries.
+//! The provider module and its loader, which the command carries.
 
-use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
+use rustix::fs::{StatVfsMountFlags, statvfs};
+
+use crate::files::{self, PUBLIC};
 
 pub static BYTES: &[u8] = include_bytes!(env!("POWM_MODULE"));
+static LOADER_BYTES: &[u8] = include_bytes!(env!("POWM_LOADER"));
 pub const FILE_NAME: &str = "powm.so";
+pub const LOADER_FOLDER: &str = "powm-loader";
 pub const PROVIDER: &str = "powm";
 
-/// powm's kernel, or why it is idle, from the active providers' names and build information.
-pub fn kernel(providers: &BTreeMap<String, String>) -> Result<String> {
-    let info = providers.get(PROVIDER).context("OpenSSL did not load the module")?;
+/// The loader has a folder of its own beside the module, with the files that name it. They must
+/// never outlive it, so no package owns them.
+pub fn loader(directory: &Path) -> PathBuf {
+    directory.join(LOADER_FOLDER).join("loader.so")
+}
+
+/// The path and the content of each file that a config needs, in the order in which to write them.
+pub struct Files(Vec<(PathBuf, std::borrow::Cow<'static, [u8]>)>);
+
+impl Files {
+    /// `included` is the file that names the loader, if the config has one.
+    pub fn new(directory: &Path, included: Option<(PathBuf, Vec<u8>)>) -> Self {
+        let loading =
+            included.map(|(path, text)| [(loader(directory), LOADER_BYTES.into()), (path, text.into())]);
+        Self(
+            [(directory.join(FILE_NAME), BYTES.into())]
+                .into_iter()
+                .chain(loading.into_iter().flatten())
+                .collect(),
+        )
+    }
+
+    /// Those that are not yet as they should be.
+    pub fn missing(&self) -> impl Iterator<Item = &Path> {
+        self.0
+            .iter()
+            .filter(|(path, bytes)| !files::is_installed(path, bytes, PUBLIC))
+            .map(|(path, _)| &**path)
+    }
+
+    pub fn install(&self) -> Result<()> {
+        self.0.iter().try_for_each(|(path, bytes)| {
+            files::safe_directory(path.parent().context("not a file's path")?)?;
+            files::install(path, bytes, PUBLIC)
+        })
+    }
+}
+
+/// powm's kernel, or why it is idle, from the provider's build information.
+pub fn kernel(info: &str) -> Result<String> {
     info.strip_prefix("kernel ").map(str::to_owned).with_context(|| format!("the provider is {info}"))
+}
+
+/// Fails if the dynamic loader would refuse any file at `path`, which need not exist yet.
+pub fn ensure_allows_code(path: &Path) -> Result<()> {
+    let existing = path.ancestors().find(|above| above.exists()).context("no directory")?;
+    let is_noexec = statvfs(existing)?.f_flag.contains(StatVfsMountFlags::NOEXEC);
+    ensure!(!is_noexec, "{} is on a file system that is mounted noexec", existing.display());
+    Ok(())
+}
+
+/// Why the dynamic loader refuses a module. OpenSSL drops that reason under `soft_load`.
+pub fn why_unloadable(module: &Path) -> Option<String> {
+    let name = module.display();
+    match File::open(module).and_then(|file| file.metadata()) {
+        Err(error) => Some(format!("the module {name} is missing or unreadable: {error}")),
+        Ok(metadata) if metadata.len() == 0 => Some(format!("the module {name} is empty")),
+        Ok(_) => {
+            // SAFETY: the config names this very file as code to load.
+            let error = unsafe { libloading::Library::new(module) }.err()?;
+            let hint =
+                ensure_allows_code(module).map_or_else(|cause| format!("; {cause}"), |()| String::new());
+            Some(format!("OpenSSL did not load the module: {error}{hint}"))
+        }
+    }
 }

@@ -58,7 +58,7 @@ fn the_static_library_agrees_with_openssl() {
 }
 
 #[test]
-fn a_program_for_sqr_needs_only_its_header_and_archive() {
+fn a_program_for_sqr_builds_with_only_its_header_and_archive() {
     let script = format!(
         r#"cp "$PREFIX"/{{include/sqrlib.h,lib/sqrlib.a}} .; {CC} -I. "$TESTS/sqrlib.c" sqrlib.a; ./program"#
     );

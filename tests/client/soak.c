@@ -13,9 +13,9 @@ enum { SIGNATURES = 1000000, IMPORTS = 100000, MESSAGES = 1000, HELD = 200, SLIC
 static unsigned char answers[MESSAGES][256];
 static EVP_PKEY *original, *shared;
 
-static EVP_PKEY_CTX *signer(EVP_PKEY *key, const char *query)
+static EVP_PKEY_CTX *signer(EVP_PKEY *key)
 {
-    EVP_PKEY_CTX *ctx = EVP_PKEY_CTX_new_from_pkey(NULL, key, query);
+    EVP_PKEY_CTX *ctx = context_for(key);
 
     CHECK(EVP_PKEY_sign_init(ctx) == 1);
     return ctx;
@@ -30,7 +30,7 @@ static void sign_index(EVP_PKEY_CTX *ctx, int index, unsigned char *out)
 
 static void sign_many(EVP_PKEY *key, int first, int count)
 {
-    EVP_PKEY_CTX *ctx = signer(key, NULL);
+    EVP_PKEY_CTX *ctx = signer(key);
     unsigned char out[sizeof *answers];
 
     for (int i = first; i < first + count; i++) {
@@ -76,7 +76,7 @@ static void soak(const char *what, int count, void (*once)(int))
     CHECK(growth < 32768 && tally(RSA_PRIVATE).by_outcome[0] - before == (uint64_t)count);
 }
 
-static long bytes_per_key(const struct rsa_parts *parts, const char *query)
+static long bytes_per_key(const struct rsa_parts *parts)
 {
     EVP_PKEY *keys[HELD];
     unsigned char out[512];
@@ -84,7 +84,7 @@ static long bytes_per_key(const struct rsa_parts *parts, const char *query)
 
     for (int i = 0; i < HELD; i++) {
         keys[i] = rsa_key(parts, DECODED);
-        EVP_PKEY_CTX *ctx = signer(keys[i], query);
+        EVP_PKEY_CTX *ctx = signer(keys[i]);
         sign_index(ctx, i, out);
         EVP_PKEY_CTX_free(ctx);
     }
@@ -125,15 +125,17 @@ static void prepare(void)
     struct rsa_parts parts = rsa_parts(&rsa_2048, NULL);
 
     original = rsa_key(&parts, DECODED);
-    EVP_PKEY_CTX *ctx = signer(original, "provider=default");
+    EVP_PKEY_CTX *ctx = signer(original);
     for (int i = 0; i < MESSAGES; i++)
         EXPECT(RSA_PRIVATE, UNCOUNTED, sign_index(ctx, i, answers[i]));
     EVP_PKEY_CTX_free(ctx);
+    load_powm();
     shared = imported(original, EVP_PKEY_KEYPAIR);
 }
 
 BARE_TOPIC(memory)
 {
+    CHECK(OSSL_PROVIDER_load(NULL, "default") != NULL);
     const struct rsa_shape *shapes[] = {&rsa_2048, &rsa_4096};
 
     for (size_t i = 0; i < COUNT(shapes); i++) {
@@ -141,9 +143,11 @@ BARE_TOPIC(memory)
         long stock, ours;
 
         /* The first round fills OpenSSL's caches. */
-        bytes_per_key(&parts, NULL);
-        EXPECT(RSA_PRIVATE, UNCOUNTED, stock = bytes_per_key(&parts, "provider=default"));
-        EXPECT(RSA_PRIVATE, ACCELERATED, ours = bytes_per_key(&parts, NULL));
+        bytes_per_key(&parts);
+        EXPECT(RSA_PRIVATE, UNCOUNTED, stock = bytes_per_key(&parts));
+        OSSL_PROVIDER *powm = load_powm();
+        EXPECT(RSA_PRIVATE, ACCELERATED, ours = bytes_per_key(&parts));
+        OSSL_PROVIDER_unload(powm);
         printf("a decoded RSA-%d key that has signed holds %ld bytes, and %ld with stock\n", shapes[i]->bits,
                ours, stock);
     }

@@ -43,10 +43,9 @@ fn a_users_files_are_in_their_cache_and_readable_whatever_the_umask() {
 }
 
 #[test]
-fn roots_files_serve_a_program_that_has_dropped_its_privileges() {
-    if !is_root() {
-        return eprintln!("skipped: needs root");
-    }
+#[ignore = "needs root"]
+fn roots_files_serve_a_program_that_has_dropped_its_privileges_needs_root() {
+    assert!(is_root());
     let sandbox = home();
     let [config, module] = files(sandbox.powm(&["run", "--", "printenv", "OPENSSL_CONF"]));
     assert!(config.starts_with("/var/cache/powm") && module.starts_with("/var/cache/powm"));
@@ -83,10 +82,38 @@ fn a_cache_that_others_could_change_is_refused() {
         fails(&mut shell(&sandbox, RUN), 1, "other users can write to");
         set_mode(directory, 0o755);
     }
-    if is_root() {
-        chown(&parent, Some(NOBODY - 1), None).unwrap();
-        fails(&mut shell(&sandbox, RUN), 1, "belongs to another user");
-    }
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_cache_of_another_users_is_refused_needs_root() {
+    let sandbox = home();
+    quietly(&mut shell(&sandbox, RUN));
+    chown(sandbox.path(CACHE), Some(NOBODY - 1), None).unwrap();
+    fails(&mut shell(&sandbox, RUN), 1, "belongs to another user");
+}
+
+#[test]
+fn a_user_with_no_home_gets_a_folder_that_no_one_else_can_change() {
+    let sandbox = home();
+    let temporary = sandbox.path("tmp");
+    fs::create_dir(&temporary).unwrap();
+    set_mode(&temporary, 0o1777);
+    let homeless = |line: &str| {
+        let mut command = shell(&sandbox, line);
+        command.env_remove("XDG_CACHE_HOME").env("HOME", "/dev/null/none").env("TMPDIR", &temporary);
+        command
+    };
+    let folder_of = |[config, _]: [PathBuf; 2]| config.ancestors().nth(2).unwrap().to_owned();
+    let usual = folder_of(files(homeless(RUN)));
+    assert!(usual.parent().unwrap() == temporary.canonicalize().unwrap() && mode(&usual) == 0o755);
+    sandbox.signs(&mut homeless(&format!("./powm run -- openssl {}", SIGN.join(" "))));
+
+    // As if another user had been first to take the name.
+    set_mode(&usual, 0o777);
+    let other = folder_of(files(homeless(RUN)));
+    assert!(other != usual && mode(&other) & 0o022 == 0);
+    fails(homeless(RUN).env("TMPDIR", "/dev/null/none"), 1, "set XDG_CACHE_HOME or TMPDIR");
 }
 
 #[test]

@@ -114,12 +114,10 @@ pub fn home() -> Sandbox {
     sandbox
 }
 
-/// Whether a program that a test needs is on the path. In CI it must be.
-pub fn has(program: &str) -> bool {
-    let found = which::which(program).is_ok();
-    if !found {
-        assert!(std::env::var_os("CI").is_none(), "{program} is missing");
-        eprintln!("skipped: {program} is missing; tests/run fetches it");
-    }
-    found
+/// What `openssl list -providers` printed, less the lines for powm, which must be there.
+#[track_caller]
+pub fn without_powm(listing: &str) -> String {
+    let (before, rest) = listing.split_once("  powm\n").unwrap_or_else(|| panic!("no powm in {listing}"));
+    before.to_owned()
+        + &rest.split_inclusive('\n').skip_while(|line| line.starts_with("    ")).collect::<String>()
 }

@@ -28,6 +28,33 @@ system_default = crypto_policy
 .include = opensslcnf.config
 ";
 
+/// RHEL 9 and 10, and Fedora from 42, also read every file of a folder, through which pkcs11-provider comes.
+const RHEL_STYLE: &str = "\
+openssl_conf = openssl_init
+config_diagnostics = 1
+
+[openssl_init]
+providers = provider_sect
+ssl_conf = ssl_module
+alg_section = evp_properties
+
+[evp_properties]
+
+[provider_sect]
+default = default_sect
+
+[default_sect]
+activate = 1
+
+.include openssl.d
+
+[ssl_module]
+system_default = crypto_policy
+
+[crypto_policy]
+.include = opensslcnf.config
+";
+
 /// A cipher suite that is off by default.
 pub const POLICY: &str = "TLS_AES_128_CCM_SHA256";
 
@@ -55,10 +82,16 @@ pub fn accepted(sandbox: &Sandbox) -> Vec<String> {
     sandbox.write("parts/init.cnf", &plain);
     sandbox.write(
         "opensslcnf.config",
-        &format!("CipherString = @SECLEVEL=2:kEECDH:kRSA\nCiphersuites = {POLICY}\n"),
+        &format!(
+            "CipherString = @SECLEVEL=2:kEECDH:kRSA\nCiphersuites = {POLICY}\n\
+             [openssl_init]\nalg_section = evp_properties\n[evp_properties]\n"
+        ),
     );
+    std::fs::create_dir(sandbox.path("openssl.d")).unwrap();
+    sandbox.write("openssl.d/base.conf", "[provider_sect]\nbase = base_sect\n[base_sect]\nactivate = 1\n");
     vec![
         FEDORA_STYLE.into(),
+        RHEL_STYLE.into(),
         config(
             "providers = list\n[on]\nactivate = 1\n[token]\nmodule = legacy.so\nactivate = 1\n[list]\ndefault = on\npkcs11 = token\n",
         ),

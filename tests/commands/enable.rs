@@ -1,10 +1,11 @@
 //! `powm enable` and `powm disable` on a config file. `system.rs` has the system's own and services.
 
 use std::fs;
-use std::os::unix::fs::{MetadataExt, chown, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::calls::{NOBODY, SIGN, fails, home, is_root, mode, quietly, set_mode};
+use crate::calls::{NOBODY, POWM, SIGN, fails, home, is_root, mode, quietly, set_mode, status, without_powm};
 use crate::configs::{POLICY, accepted, config, properties, providers, refused};
 use crate::support::{OpenSsl, Sandbox, installations, succeed, system};
 
@@ -48,8 +49,7 @@ fn powm_is_the_only_change_and_disable_restores_the_bytes() {
 
             quietly(sandbox.enable(FILE).arg("--libcrypto").arg(&libcrypto));
             assert_eq!(ask(&["ciphers", "-s"]), ciphers, "{host}: {text}");
-            let added = ask(&["list", "-providers"]).strip_prefix(&listing).map(str::to_owned);
-            assert!(added.is_some_and(|added| added.starts_with("  powm\n")), "{host}: {text}");
+            assert_eq!(without_powm(&ask(&["list", "-providers"])), listing, "{host}: {text}");
             assert_eq!(sandbox.signs(&mut openssl(&sandbox, host, &SIGN)), signature, "{host}: {text}");
 
             quietly(disable(&sandbox).arg("--libcrypto").arg(&libcrypto));
@@ -97,25 +97,33 @@ fn a_protected_file_is_left_alone() {
     fs::hard_link(&file, sandbox.path("other.cnf")).unwrap();
     fails(&mut sandbox.enable(FILE), 1, "hard link");
     fs::remove_file(sandbox.path("other.cnf")).unwrap();
-    if is_root() {
-        fails(&mut sandbox.powm_as_user(&["enable", "--config", FILE]), 1, "cannot keep its owner");
-    }
     set_mode(&sandbox.path(""), 0o555);
-    fails(&mut sandbox.powm_as_user(&["enable", "--config", FILE]), 1, "cannot write in");
+    for mode in [&[][..], &["--dry-run"]] {
+        fails(sandbox.powm_as_user(&["enable", "--config", FILE]).args(mode), 1, "cannot write in");
+    }
     set_mode(&sandbox.path(""), 0o755);
     assert_eq!(read(&sandbox), "");
 }
 
 #[test]
-fn owner_mode_attributes_and_links_stay() {
+#[ignore = "needs root"]
+fn another_users_file_is_left_alone_needs_root() {
+    let sandbox = home();
+    sandbox.write(FILE, "");
+    for mode in [&[][..], &["--dry-run"]] {
+        fails(sandbox.powm_as_user(&["enable", "--config", FILE]).args(mode), 1, "cannot keep its owner");
+    }
+}
+
+#[test]
+#[ignore = "needs root and xattr"]
+fn owner_mode_attributes_and_links_stay_needs_root_and_xattr() {
     let sandbox = Sandbox::new();
     let file = sandbox.write("real.cnf", &config(""));
     symlink("real.cnf", sandbox.path(FILE)).unwrap();
-    chown(&file, is_root().then_some(NOBODY), is_root().then_some(NOBODY - 1)).unwrap();
+    chown(&file, Some(NOBODY), Some(NOBODY - 1)).unwrap();
     set_mode(&file, 0o640);
-    if xattr::set(&file, "user.note", b"kept").is_err() {
-        eprintln!("skipped: this file system has no extended attributes");
-    }
+    xattr::set(&file, "user.note", b"kept").unwrap();
     let facts = || {
         let metadata = file.metadata().unwrap();
         (metadata.uid(), metadata.gid(), mode(&file), xattr::get(&file, "user.note").ok())
@@ -157,10 +165,9 @@ fn the_owners_edits_outlive_enable_and_disable() {
     assert!(quietly(&mut sandbox.enable(FILE)).contains("already"));
     sandbox.signs(openssl(&sandbox, system(), &SIGN).env_remove("POWM_KERNEL"));
 
-    // Below the block, this query replaces the one that selects powm, until the block moves down.
     let query = properties("?fips=no");
     sandbox.write(FILE, &(read(&sandbox) + &query));
-    sandbox.run(&mut openssl(&sandbox, system(), &SIGN)).1.assert_idle("a later query");
+    sandbox.signs(&mut openssl(&sandbox, system(), &SIGN));
     quietly(&mut sandbox.enable(FILE));
     sandbox.signs(&mut openssl(&sandbox, system(), &SIGN));
 
@@ -188,7 +195,9 @@ fn disable_never_breaks_a_config_and_works_on_a_broken_one() {
     quietly(&mut sandbox.enable(FILE));
     let enabled = read(&sandbox);
     sandbox.write(FILE, &format!("{enabled}copy = $powm_provider::module\n"));
-    fails(&mut disable(&sandbox), 1, "other lines depend on the block");
+    for temporary in [".", "missing"] {
+        fails(disable(&sandbox).env("TMPDIR", temporary), 1, "other lines depend on the block");
+    }
     sandbox.write(FILE, &format!("no equals sign\n{enabled}"));
     quietly(&mut disable(&sandbox));
     assert_eq!(read(&sandbox), "no equals sign\n");
@@ -217,7 +226,7 @@ fn the_module_directory_can_have_any_name() {
 }
 
 #[test]
-fn a_user_needs_no_module_directory_and_is_kept_from_an_open_one() {
+fn a_user_names_no_module_directory_and_is_kept_from_an_open_one() {
     let sandbox = home();
     let file = sandbox.write(FILE, "");
     chown(&file, is_root().then_some(NOBODY), is_root().then_some(NOBODY)).unwrap();
@@ -234,24 +243,104 @@ fn a_user_needs_no_module_directory_and_is_kept_from_an_open_one() {
 }
 
 #[test]
-fn a_deleted_or_empty_module_leaves_stock_and_its_policy_working() {
+fn a_deleted_empty_or_unreadable_module_leaves_stock_and_its_policy_working() {
     let sandbox = Sandbox::new();
     let strict = |init: &str| format!("config_diagnostics = 1\n{}", config(init));
+    let damages: [fn(&Path); 5] = [
+        |module| fs::remove_file(module).unwrap(),
+        |module| fs::write(module, "").unwrap(),
+        |module| set_mode(module, 0o000),
+        |module| set_mode(module.parent().unwrap(), 0o000),
+        |module| fs::remove_dir_all(module.parent().unwrap()).unwrap(),
+    ];
+    let [stock_signature, ciphers] = [&SIGN[..], &["ciphers", "-s"]];
     for text in [config(""), strict(""), strict(&providers(&["default", "legacy"]))] {
-        for is_empty in [false, true] {
+        for damage in damages {
             sandbox.write(FILE, &text);
-            let stock = quietly(&mut openssl(&sandbox, system(), &SIGN));
+            let stock = quietly(&mut openssl(&sandbox, system(), stock_signature));
             quietly(&mut sandbox.enable(FILE));
-            fs::remove_file(sandbox.path(MODULE)).unwrap();
-            is_empty.then(|| sandbox.write(MODULE, ""));
+            damage(&sandbox.path(MODULE));
             for host in installations() {
-                let (printed, work) = sandbox.run(&mut openssl(&sandbox, host, &SIGN));
-                work.assert_idle(host);
-                assert_eq!((&*printed.stdout, &*printed.stderr), (&*stock, ""), "{host}: {text}");
-                assert!(quietly(&mut openssl(&sandbox, host, &["ciphers", "-s"])).starts_with(POLICY));
+                // Without its right to read every file, root meets the modes as any owner does.
+                let ask = |arguments: &[&str]| {
+                    let mut command = sandbox.command("setpriv");
+                    command.args(is_root().then_some("--bounding-set=-dac_override,-dac_read_search"));
+                    command.arg(host.program()).args(arguments).env("OPENSSL_CONF", FILE);
+                    let (printed, work) = sandbox.run(&mut command);
+                    work.assert_idle(host);
+                    assert_eq!(printed.stderr, "", "{host}: {text}");
+                    printed.stdout
+                };
+                assert!(ask(stock_signature) == stock && ask(ciphers).starts_with(POLICY), "{host}: {text}");
             }
+            _ = fs::set_permissions(sandbox.path("modules"), fs::Permissions::from_mode(0o755));
         }
     }
+}
+
+/// As 0.1.0 wrote it, below a config whose init section was `my.init-1`.
+const FIRST_BLOCK: &str = include_str!("version-1.block");
+
+#[test]
+fn a_block_of_the_first_release_works_and_is_rewritten_or_removed() {
+    let sandbox = Sandbox::new();
+    let owners = config("");
+    let block =
+        FIRST_BLOCK.replace("/usr/lib/x86_64-linux-gnu/ossl-modules/", &sandbox.path("").to_string_lossy());
+    let old = format!("{owners}{block}powm_provider::kernel = portable\n");
+    let signs = |host| sandbox.signs(openssl(&sandbox, host, &SIGN).env_remove("POWM_KERNEL"));
+    let ask = || sandbox.powm(&["status", "--config", FILE]);
+
+    sandbox.write(FILE, &old);
+    installations().iter().for_each(|host| _ = signs(host));
+    assert!(
+        succeed(&mut ask()).stderr.contains("due a rewrite") && status(&mut ask())["rewrite_due"].is_string()
+    );
+    quietly(&mut sandbox.enable(FILE));
+    assert!(read(&sandbox).contains("powm-loader") && !read(&sandbox).contains("activate"));
+    installations().iter().for_each(|host| _ = signs(host));
+    assert!(quietly(&mut ask()).starts_with("powm is active"));
+
+    for text in [read(&sandbox), old] {
+        sandbox.write(FILE, &text);
+        quietly(&mut disable(&sandbox));
+        assert_eq!(read(&sandbox), owners.clone() + "powm_provider::kernel = portable\n");
+    }
+}
+
+#[test]
+fn the_drafts_of_killed_runs_are_removed() {
+    let sandbox = Sandbox::new();
+    fs::create_dir(sandbox.path("modules")).unwrap();
+    let [abandoned, live] =
+        ["a", "b"].map(|name| sandbox.write(&format!("modules/.powm-draft-{name}"), "half"));
+    let held = fs::File::open(&live).unwrap();
+    held.lock().unwrap();
+    sandbox.write(FILE, "");
+    quietly(&mut sandbox.enable(FILE));
+    assert!(!abandoned.exists() && live.exists());
+}
+
+#[test]
+fn a_huge_config_is_refused_at_once_and_a_low_memory_limit_is_named() {
+    let sandbox = Sandbox::new();
+    let limited = |kilobytes: u32, arguments: &str| {
+        let mut command = sandbox.command("sh");
+        command.args(["-c", &format!("ulimit -v {kilobytes}; exec \"$0\" {arguments}"), POWM]);
+        command
+    };
+    fs::File::create(sandbox.path(FILE)).unwrap().set_len(60 << 20).unwrap();
+    for call in ["enable --config test.cnf", "disable --config test.cnf", "run --config test.cnf -- true"] {
+        fails(&mut limited(50_000, call), 1, "larger than 1 MiB");
+    }
+
+    sandbox.write(FILE, "");
+    let outcome =
+        |kilobytes| limited(kilobytes, "enable --dry-run --config test.cnf").output().unwrap().stderr;
+    let errors: Vec<_> =
+        (4..40).map(|step| String::from_utf8_lossy(&outcome(1000 * step)).into_owned()).collect();
+    assert!(errors.iter().any(|error| error.contains("cannot load libcrypto")), "{errors:#?}");
+    assert!(errors.iter().all(|error| !error.contains("not installed")), "{errors:#?}");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::process::Command;
 use num_bigint::BigUint;
 
 use crate::calls::{POWM, fails, quietly};
-use crate::support::{Sandbox, kernels, succeed};
+use crate::support::{Sandbox, fastest_kernel, succeed};
 
 /// On the kernel that a user gets.
 pub fn powm(arguments: &[&str]) -> Command {
@@ -37,13 +37,13 @@ fn exp_gives_known_answers() {
 }
 
 #[test]
-fn exp_agrees_with_num_bigint_on_each_kernel() {
+fn exp_agrees_with_num_bigint_however_the_kernel_is_named() {
     let (base, exponent) = (random(1, 300), random(2, 20));
     let odd = |bytes| random(3, bytes) | BigUint::from(1u8);
     for n in [odd(256), odd(200) << 100, odd(1000)] {
         let call = [base.to_string(), format!("{exponent:#x}"), n.to_string()];
         let expected = format!("{}\n", base.modpow(&exponent, &n));
-        for kernel in kernels().chain(["", " Auto ", "off"]) {
+        for kernel in [fastest_kernel(), "portable", "", " Auto ", "off"] {
             assert_eq!(quietly(powm(&["exp"]).args(&call).env("POWM_KERNEL", kernel)), expected, "{kernel}");
         }
     }
@@ -271,7 +271,7 @@ fn an_error_names_the_argument_and_the_cause() {
 #[test]
 fn calibrate_finds_the_squarings_for_a_delay() {
     let named = ["calibrate", "--delay", "1H 30Min", "--modulus", "fffffffe"];
-    let best = kernels().next().unwrap();
+    let best = fastest_kernel();
     for (call, kernel, seconds, bits) in
         [(&["calibrate"][..], best, 86400.0, "2048"), (&named, "off", 5400.0, "32")]
     {

@@ -2,8 +2,8 @@
 
 use std::process::Stdio;
 
-use crate::calls::{POWM, SIGN, fails, quietly};
-use crate::configs::{POLICY, accepted, config, properties, providers, refused};
+use crate::calls::{POWM, SIGN, fails, quietly, without_powm};
+use crate::configs::{POLICY, accepted, config, providers, refused};
 use crate::support::{Sandbox, installations};
 
 const EXAMPLE: &str = include_str!("../../conf/powm.cnf");
@@ -27,8 +27,7 @@ fn powm_is_the_only_change_to_configs_as_they_really_are() {
             assert!(ciphers.starts_with(POLICY) && ciphers == stock(&["ciphers", "-s"]), "{host}: {text}");
 
             let listing = quietly(&mut run(&["list", "-providers"]));
-            let added = listing.strip_prefix(&stock(&["list", "-providers"]));
-            assert!(added.is_some_and(|added| added.starts_with("  powm\n")), "{host}: {text}");
+            assert_eq!(without_powm(&listing), stock(&["list", "-providers"]), "{host}: {text}");
 
             assert_eq!(sandbox.signs(&mut run(&SIGN)), stock(&SIGN), "{host}: {text}");
             assert_eq!(&std::fs::read_to_string(&base).unwrap(), text);
@@ -92,6 +91,20 @@ fn the_program_takes_the_commands_place() {
     assert_eq!((output.status.code(), output.stdout), (Some(7), expected.into_bytes()));
 }
 
+/// The second start trusts the checks of the first, but only for the very same config.
+#[test]
+fn a_change_to_an_included_file_is_checked_again() {
+    let sandbox = Sandbox::new();
+    sandbox.write("base.cnf", &format!(".include {}\n", sandbox.path("part.cnf").display()));
+    let run = || sandbox.powm(&["run", "--config", "base.cnf", "--", "openssl"]);
+    for init in [String::new(), providers(&["default"]), String::new()] {
+        sandbox.write("part.cnf", &config(&init));
+        (0..2).for_each(|_| _ = sandbox.signs(run().args(SIGN)));
+    }
+    sandbox.write("part.cnf", &config(&providers(&["base"])));
+    fails(run().arg("version"), 1, "leaves out the default provider");
+}
+
 #[test]
 fn it_can_run_inside_itself() {
     let sandbox = Sandbox::new();
@@ -118,13 +131,10 @@ fn the_example_config_works_alone_and_its_kernel_is_kept() {
 fn an_idle_provider_is_a_warning_and_the_program_still_works() {
     let sandbox = Sandbox::new();
     let stock = quietly(sandbox.command("openssl").args(SIGN));
-    let cases = [
-        ("off", "", "inert: "),
-        ("nonsense", "", "inert: "),
-        ("portable", "provider=default", "leave powm out"),
-    ];
-    for (kernel, query, reason) in cases {
-        sandbox.write("base.cnf", &config(&properties(query)));
+    sandbox.write("base.cnf", &config(""));
+    for (kernel, reason) in
+        [("off", "inert: the kernel is set to off"), ("nonsense", "inert: the kernel must be")]
+    {
         let mut run = sandbox.powm(&["run", "--config", "base.cnf", "--", "openssl"]);
         let (printed, work) = sandbox.run(run.args(SIGN).env("POWM_KERNEL", kernel));
         work.assert_idle(kernel);
@@ -135,11 +145,9 @@ fn an_idle_provider_is_a_warning_and_the_program_still_works() {
 }
 
 #[test]
-fn node_gets_powm_and_not_the_policy_of_other_programs() {
+#[ignore = "needs node"]
+fn node_gets_powm_and_not_the_policy_of_other_programs_needs_node() {
     let sandbox = Sandbox::new();
-    if sandbox.command("node").arg("--version").output().is_err() {
-        return eprintln!("skipped: node is not installed");
-    }
     sandbox.write("base.cnf", &config(&providers(&["default", "legacy"])));
     let script = "crypto.sign('sha256', Buffer.alloc(1), fs.readFileSync('rsa.pem'));
         try { crypto.createHash('md4') } catch { console.log('no legacy') }";

@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use crate::calls::{POWM, fails, quietly};
 use crate::numbers::{powm, random};
-use crate::support::{kernels, succeed};
+use crate::support::{fastest_kernel, succeed};
 
 const X: &str = "374cd38778e61027";
 /// The prime 2^127 - 1.
@@ -29,7 +29,7 @@ fn with_checkpoint(path: &Path, call: &[&str]) -> Command {
 #[test]
 fn the_known_answer_is_that_of_the_sqr_tool() {
     let x = "374cd38778e61027a78a9a6f98753f272ca8cbc23b909a8ab041f5030b17abfa";
-    for kernel in kernels() {
+    for kernel in [fastest_kernel(), "portable"] {
         let answer = quietly(powm(&["sqr", "4", x]).env("POWM_KERNEL", kernel));
         assert!(answer.starts_with("0dcba5a78474cdaf") && answer.ends_with("933325cbbfa3ea55\n"), "{answer}");
         assert_eq!(answer.len(), 513);

@@ -1,12 +1,12 @@
-//! `powm status` for a config. `tests/servers` has `--pid`.
+//! `powm status` for a config and for a file of counters. `tests/servers` has `--pid`.
 
 use std::fs;
 
 use serde_json::json;
 
-use crate::calls::{fails, inactive, quietly, status};
+use crate::calls::{SIGN, fails, inactive, quietly, status};
 use crate::configs::{config, properties, providers};
-use crate::support::{Sandbox, installations, succeed};
+use crate::support::{Sandbox, installations};
 
 #[test]
 fn an_enabled_config_is_described_in_each_format() {
@@ -45,17 +45,65 @@ fn each_reason_for_being_inactive_is_named() {
     }
 
     sandbox.write("test.cnf", &config(&properties("provider=default")));
-    assert!(succeed(&mut sandbox.enable("test.cnf")).stderr.contains("leave powm out"));
-    inactive(&mut ask(), "default_properties leave powm out");
+    quietly(&mut sandbox.enable("test.cnf"));
+    assert_eq!(status(&mut ask())["active"], true);
     inactive(ask().env("POWM_KERNEL", "off"), "set to off");
     inactive(ask().args(["--libcrypto", "powm.so"]), "not the libcrypto of OpenSSL 3 or 4");
-    for (content, cause) in [("", "is empty"), ("not a library", "did not load the module")] {
+    for (content, cause) in [("", "is empty"), ("not a library", "did not load the module: ")] {
         sandbox.write("modules/powm.so", content);
         inactive(&mut ask(), cause);
     }
     fs::remove_file(sandbox.path("modules/powm.so")).unwrap();
     inactive(&mut ask(), "powm.so is missing");
     inactive(sandbox.powm(&["status"]).env("OPENSSL_CONF", "gone.cnf"), "no config");
+}
+
+#[test]
+fn a_finished_jobs_counters_are_read_from_its_file() {
+    let sandbox = Sandbox::new();
+    let ask = || sandbox.powm(&["status", "--counts", "counts"]);
+    fails(&mut ask(), 1, "counts, which a program makes once powm is active in it");
+    sandbox.write("counts", "");
+    inactive(&mut ask(), "the file is empty");
+
+    quietly(&mut sandbox.powm(&["run", "--", "openssl", "list", "-providers"]));
+    assert!(quietly(&mut ask()).contains("neither that it works nor that it is broken"));
+    (0..2).for_each(|_| _ = quietly(sandbox.powm(&["run", "--", "openssl"]).args(SIGN)));
+    let found = status(&mut ask());
+    assert!(found["accelerated"]["rsa_private"] == 2 && found["notes"] == json!([]), "{found}");
+    assert!(found["version"] == env!("CARGO_PKG_VERSION") && found["kernel"] == "portable", "{found}");
+    let metrics = quietly(ask().args(["--prometheus", "--label", "night\"ly"]));
+    assert!(
+        metrics.contains("powm_accelerated_total{operation=\"rsa_private\",service=\"night\\\"ly\"} 2\n"),
+        "{metrics}"
+    );
+    fails(&mut sandbox.powm(&["status", "--counts", "rsa.pem"]), 1, "not a version 1 block");
+}
+
+#[test]
+fn a_counter_file_of_the_first_release_opens_and_is_added_to() {
+    let sandbox = Sandbox::new();
+    // Seven signatures, on the second CPU.
+    let mut bytes = vec![0; 16448];
+    bytes[..24].copy_from_slice(b"powmcnts\x01\0\0\0\0\0\0\0fma\0\0\0\0\0");
+    bytes[64 + 512] = 7;
+    fs::write(sandbox.path("counts"), bytes).unwrap();
+    let ask = || status(&mut sandbox.powm(&["status", "--counts", "counts"]));
+    let found = ask();
+    assert!(
+        found["kernel"] == "fma" && found["version"] == "0.1.0" && found["accelerated"]["rsa_private"] == 7
+    );
+    quietly(sandbox.powm(&["run", "--", "openssl"]).args(SIGN));
+    assert_eq!(ask()["accelerated"]["rsa_private"], 8);
+}
+
+#[test]
+fn a_dead_process_is_a_zero_in_the_metrics() {
+    let arguments = ["status", "--pid", "2147483647", "--prometheus", "--label", "web"];
+    let output = Sandbox::new().powm(&arguments).output().unwrap();
+    let metrics = String::from_utf8(output.stdout).unwrap();
+    assert!(metrics.contains("\npowm_active{kernel=\"\",service=\"web\"} 0\n"), "{metrics}");
+    assert_eq!(output.status.code(), Some(1));
 }
 
 #[test]

@@ -3,20 +3,11 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::calls::{POWM, has, is_root};
+use crate::calls::POWM;
 use crate::configs::{POLICY, config};
 use crate::support::{Sandbox, succeed};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
-
-fn can_copy_the_system() -> bool {
-    let works = is_root()
-        && Command::new("unshare").args(["--mount", "true"]).status().is_ok_and(|end| end.success());
-    if !works {
-        eprintln!("skipped: needs root and mount namespaces");
-    }
-    works
-}
 
 fn scenario(sandbox: &Sandbox, name: &str) {
     sandbox.write("policy.cnf", &config(""));
@@ -25,27 +16,36 @@ fn scenario(sandbox: &Sandbox, name: &str) {
 }
 
 #[test]
-fn the_systems_config_is_switched_and_its_users_are_named() {
-    if can_copy_the_system() {
-        scenario(&Sandbox::new(), "whole");
-    }
+#[ignore = "needs namespaces"]
+fn the_systems_config_is_switched_and_its_users_are_named_needs_namespaces() {
+    scenario(&Sandbox::new(), "whole");
 }
 
 #[test]
-fn one_service_is_switched() {
-    if can_copy_the_system() && has("systemd-analyze") {
-        scenario(&Sandbox::new(), "service");
-    }
+#[ignore = "needs namespaces and systemd-analyze"]
+fn one_service_is_switched_needs_namespaces_and_systemd_analyze() {
+    scenario(&Sandbox::new(), "service");
 }
 
 #[test]
-fn the_package_is_installed_upgraded_and_removed() {
-    if can_copy_the_system() && has("dpkg") && has("cargo-deb") {
-        let sandbox = Sandbox::new();
-        let mut build = Command::new(Path::new(ROOT).join("packaging/deb"));
-        // Cargo leaves the C libraries beside this program.
-        build.env("POWM_PREBUILT_CAPI", std::env::current_exe().unwrap().with_file_name(""));
-        succeed(build.args([POWM, "--fast", "--output"]).arg(sandbox.path("powm.deb")));
-        scenario(&sandbox, "package");
-    }
+#[ignore = "needs namespaces"]
+fn servers_that_clear_their_environment_get_the_line_to_add_needs_namespaces() {
+    scenario(&Sandbox::new(), "launchers");
+}
+
+#[test]
+#[ignore = "needs namespaces"]
+fn folders_that_cannot_serve_are_named_needs_namespaces() {
+    scenario(&Sandbox::new(), "folders");
+}
+
+#[test]
+#[ignore = "needs namespaces and cargo-deb"]
+fn the_package_is_installed_upgraded_and_removed_needs_namespaces_and_cargo_deb() {
+    let sandbox = Sandbox::new();
+    let mut build = Command::new(Path::new(ROOT).join("packaging/deb"));
+    // Cargo leaves the C libraries beside this program.
+    build.env("POWM_PREBUILT_CAPI", std::env::current_exe().unwrap().with_file_name(""));
+    succeed(build.args([POWM, "--fast", "--output"]).arg(sandbox.path("powm.deb")));
+    scenario(&sandbox, "package");
 }

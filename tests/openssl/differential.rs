@@ -3,25 +3,21 @@
 use std::fs;
 
 use crate::support::Operation::{self, *};
-use crate::support::{Sandbox, compile, installations, kernels, newest};
+use crate::support::{Sandbox, for_each_kernel, installations, newest};
 use crate::transcript::{Transcript, client};
 
 fn on_each_installation(topic: &str, operations: &[Operation]) {
     for openssl in installations() {
-        let sandbox = Sandbox::new();
-        Transcript::record(&sandbox, client(openssl), topic).repeat_accelerated(None, operations);
+        Transcript::shared(&Sandbox::new(), openssl, topic).repeat_accelerated(None, operations);
     }
 }
 
-fn on_each_installation_and_kernel(topic: &str, operations: &[Operation]) {
+/// The topic loads powm itself.
+fn without_a_config(topic: &str, operations: &[Operation]) {
     for openssl in installations() {
         let sandbox = Sandbox::new();
-        let stock = Transcript::record(&sandbox, client(openssl), topic);
-        stock.repeat_accelerated(None, operations);
-        if openssl.prefix == newest().prefix {
-            kernels().for_each(|kernel| stock.repeat_accelerated(Some(kernel), operations));
-            stock.repeat(&[("POWM_KERNEL", "off")]).assert_idle("POWM_KERNEL=off");
-        }
+        Transcript::record(&sandbox, openssl, topic)
+            .repeat_counted(&mut sandbox.stock(client(openssl)), operations);
     }
 }
 
@@ -30,6 +26,28 @@ macro_rules! topics {
         #[test]
         fn $topic() {
             $run(stringify!($topic), &$operations);
+        }
+    )+};
+}
+
+/// These also run under each kernel, and under `off`, on the newest.
+macro_rules! arithmetic_topics {
+    ($($topic:ident => $operations:expr,)+) => {$(
+        mod $topic {
+            use super::*;
+            const TOPIC: &str = stringify!($topic);
+
+            for_each_kernel!(|kernel| {
+                Transcript::shared(&Sandbox::new(), newest(), TOPIC).repeat_accelerated(Some(kernel), &$operations)
+            });
+
+            #[test]
+            fn by_default_and_when_off() {
+                on_each_installation(TOPIC, &$operations);
+                let sandbox = Sandbox::new();
+                let mut off = sandbox.with_powm(client(newest()));
+                Transcript::shared(&sandbox, newest(), TOPIC).repeat(off.env("POWM_KERNEL", "off")).assert_idle("off");
+            }
         }
     )+};
 }
@@ -46,15 +64,23 @@ topics! { on_each_installation:
     dsa_nonces => DSA,
     free_after_cleanup => RSA,
     keys => [RsaPrivate, RsaPublic, DsaSign, DsaVerify, DhDerive],
-    other_providers => [RsaPrivate],
     paramgen => [DsaSign, DhKeygen, DhDerive],
-    private_contexts => [RsaPrivate, DsaSign],
     rsa_generated => RSA,
     rsa_schemes => RSA,
     table_flood => [DhKeygen, TableBuild],
 }
 
-topics! { on_each_installation_and_kernel:
+topics! { without_a_config:
+    a_context_asks_for_another_kernel => RSA,
+    a_context_asks_for_off => RSA,
+    fips_asked_for_later => RSA,
+    private_contexts => [RsaPrivate, DsaSign],
+    refused_edit => [],
+    someone_elses_callback => [],
+    unloading => RSA,
+}
+
+arithmetic_topics! {
     concurrency => [RsaPrivate, RsaPublic, DsaSign, DsaVerify, DhKeygen, DhDerive],
     dh_damaged => DH,
     dh_groups => DH,
@@ -62,6 +88,7 @@ topics! { on_each_installation_and_kernel:
     dsa_damaged => DSA,
     dsa_sizes => DSA,
     tables => [DsaSign, DsaVerify, DhKeygen, TableBuild],
+    random_order => [RsaPrivate, RsaPublic, DsaSign, DsaVerify, DhKeygen, DhDerive, TableBuild],
     rsa_damaged => RSA,
     rsa_exponents => RSA,
     rsa_extreme_primes => RSA,
@@ -74,20 +101,12 @@ topics! { on_each_installation_and_kernel:
 }
 
 #[test]
-fn custom_methods() {
-    for openssl in installations() {
-        let program = compile(openssl, "custom-methods", &["common", "custom_methods.c"]);
-        Transcript::record(&Sandbox::new(), program, "custom_methods").repeat_accelerated(None, &DSA);
-    }
-}
-
-#[test]
 fn second_libcrypto() {
     let others = installations().iter().cycle().skip(1);
     for (openssl, other) in installations().iter().zip(others) {
         let sandbox = Sandbox::new();
         // A copy loads as a second library even where there is only one installation.
         fs::copy(other.libcrypto(), sandbox.path("other-libcrypto.so")).unwrap();
-        Transcript::record(&sandbox, client(openssl), "second_libcrypto").repeat_accelerated(None, &RSA);
+        Transcript::record(&sandbox, openssl, "second_libcrypto").repeat_accelerated(None, &RSA);
     }
 }

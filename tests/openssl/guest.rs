@@ -4,8 +4,10 @@
 use std::collections::BTreeSet;
 
 use crate::support::Operation::{self, *};
-use crate::support::{Fallback, OpenSsl, Sandbox, compile, kernels, newest, succeed, system};
-use crate::transcript::{Transcript, client};
+use crate::support::{
+    Fallback, OpenSsl, Sandbox, compile, fastest_kernel, for_each_kernel, newest, succeed, system,
+};
+use crate::transcript::Transcript;
 
 /// The system's, which on Debian 12 is 3.0, and the newest.
 fn both_ends() -> impl Iterator<Item = &'static OpenSsl> {
@@ -17,7 +19,10 @@ fn both_ends() -> impl Iterator<Item = &'static OpenSsl> {
 fn watch_heap(topic: &str, kernel: &str, operation: Operation) {
     for openssl in both_ends() {
         let sandbox = Sandbox::new();
-        let mut command = sandbox.with_powm(compile(openssl, "heap", &["common", "heap"]));
+        let program = compile(openssl, "heap", &["common", "heap"]);
+        // A topic that unloads powm loads it itself.
+        let mut command =
+            if topic.ends_with("unload") { sandbox.stock(program) } else { sandbox.with_powm(program) };
         let (printed, work) =
             sandbox.run(command.arg(topic).env("EXPECT_POWM", "1").env("POWM_KERNEL", kernel));
         let context = format!("{topic} on {openssl}, kernel {kernel}: {work}");
@@ -30,58 +35,71 @@ fn watch_heap(topic: &str, kernel: &str, operation: Operation) {
 
 fn compare_with_stock(topic: &str, kernel: &str, operation: Operation) {
     for openssl in both_ends() {
-        Transcript::record(&Sandbox::new(), client(openssl), topic)
-            .repeat_accelerated(Some(kernel), &[operation]);
+        Transcript::shared(&Sandbox::new(), openssl, topic).repeat_accelerated(Some(kernel), &[operation]);
     }
 }
 
-/// Each topic runs on this many kernels, fastest first.
-macro_rules! topics {
-    ($($topic:ident: $run:ident, $kernels:expr, $operation:expr;)+) => {$(
-        #[test]
-        fn $topic() {
-            kernels().take($kernels).for_each(|kernel| $run(stringify!($topic), kernel, $operation));
+macro_rules! on_each_kernel {
+    ($($topic:ident: $run:ident, $operation:expr;)+) => {$(
+        mod $topic {
+            use super::*;
+            for_each_kernel!(|kernel| $run(stringify!($topic), kernel, $operation));
         }
     )+};
 }
 
-const ALL: usize = usize::MAX;
+macro_rules! on_the_fastest_kernel {
+    ($($topic:ident: $operation:expr;)+) => {$(
+        #[test]
+        fn $topic() {
+            watch_heap(stringify!($topic), fastest_kernel(), $operation);
+        }
+    )+};
+}
 
-topics! {
-    async_job_stack: compare_with_stock, ALL, RsaPrivate;
-    copies_of_keys: watch_heap, 1, RsaPrivate;
-    dsa_table_fault: watch_heap, 1, DsaSign;
-    floating_point_modes: compare_with_stock, ALL, RsaPrivate;
-    forks: watch_heap, 1, TableBuild;
-    oversized_keys: watch_heap, 1, DsaSign;
-    residue: watch_heap, ALL, RsaPrivate;
-    rsa_faults: watch_heap, ALL, RsaPrivate;
-    small_thread_stack: compare_with_stock, ALL, RsaPrivate;
-    starved_operations: watch_heap, 1, RsaPrivate;
-    starved_start: watch_heap, 1, RsaPrivate;
+on_each_kernel! {
+    async_job_stack: compare_with_stock, RsaPrivate;
+    floating_point_modes: compare_with_stock, RsaPrivate;
+    group_faults: watch_heap, TableBuild;
+    residue: watch_heap, RsaPrivate;
+    rsa_faults: watch_heap, RsaPrivate;
+    small_thread_stack: compare_with_stock, RsaPrivate;
+}
+
+on_the_fastest_kernel! {
+    copies_of_keys: RsaPrivate;
+    forks: TableBuild;
+    oversized_keys: DsaSign;
+    starved_operations: RsaPrivate;
+    starved_start: RsaPrivate;
+    wiping_at_unload: TableBuild;
 }
 
 /// Valgrind ignores the rounding mode of FMA, which makes it a CPU on which that kernel is wrong.
 #[test]
-fn a_failed_known_answer_test_leaves_everything_to_stock() {
-    if !kernels().any(|name| name == "fma") {
-        return;
-    }
+#[ignore = "needs avx2"]
+fn a_kernel_that_fails_its_known_answer_test_gives_way_unless_it_is_named_needs_avx2() {
     let sandbox = Sandbox::new();
     sandbox.write("message", "text");
     let reason = "inert: the kernel failed its known-answer test";
     let sign = ["dgst", "-hex", "-sign", "rsa.pem", "message"];
     for openssl in both_ends() {
-        let on_faulty_cpu = |arguments: &[&str]| {
+        let on_faulty_cpu = |kernel: &str, arguments: &[&str]| {
             let mut command = sandbox.with_powm("valgrind");
-            command.env("POWM_KERNEL", "fma").args(["--quiet", "--tool=none"]).arg(openssl.program());
+            command.env("POWM_KERNEL", kernel).args(["--quiet", "--tool=none"]).arg(openssl.program());
             sandbox.run(command.args(arguments))
         };
-        let (printed, work) = on_faulty_cpu(&sign);
+        let (printed, work) = on_faulty_cpu("fma", &sign);
         assert_eq!(printed.stdout, succeed(sandbox.stock(openssl.program()).args(sign)).stdout);
         assert_eq!((work.accelerated(RsaPrivate), work.fallback(RsaPrivate, Fallback::SelfTest)), (0, 1));
 
-        let listing = on_faulty_cpu(&["list", "-providers", "-verbose"]).0.stdout;
+        let (under_auto, work) = on_faulty_cpu("auto", &sign);
+        assert_eq!((under_auto.stdout, work.fallback(RsaPrivate, Fallback::SelfTest)), (printed.stdout, 0));
+        // Valgrind hides ADX too, and the kernel after that is slower than stock.
+        assert_eq!(work.kernel().unwrap(), "portable");
+        assert_eq!(work.fallback(RsaPrivate, Fallback::NotFaster), 1);
+
+        let listing = on_faulty_cpu("fma", &["list", "-providers", "-verbose"]).0.stdout;
         assert!(listing.contains(reason), "{listing}");
     }
 

@@ -4,7 +4,7 @@ use std::env;
 
 use powm_counts::Counts;
 
-use crate::support::{Operation::*, Sandbox, kernels, succeed, system};
+use crate::support::{Operation::*, Sandbox, succeed, system};
 
 const EMULATOR: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/emulator/run-on-icelake");
 
@@ -16,11 +16,9 @@ $0 dgst -prverify rsa.pem -signature stocks message >&2
 cat counts";
 
 #[test]
-fn rsa_signs_and_verifies_as_stock_does() {
+#[ignore = "needs ifma or the emulator"]
+fn rsa_signs_and_verifies_as_stock_does_needs_ifma_or_emulator() {
     let emulated = env::var("POWM_TEST_EMULATOR").is_ok_and(|value| value == "1");
-    if !emulated && !kernels().any(|name| name == "ifma") {
-        return;
-    }
     let sandbox = Sandbox::new();
     sandbox.write("message", "text");
     succeed(sandbox.stock(system().program()).args("dgst -sign rsa.pem -out stocks message".split(' ')));

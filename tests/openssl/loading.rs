@@ -1,11 +1,11 @@
-//! The ways to load powm, and what it does to the default property query.
+//! The ways to load powm, and the default property query, which it leaves alone.
 
 use std::process::Command;
 
 use crate::support::{
-    OpenSsl, Operation::RsaPrivate, Sandbox, Work, config, installations, kernels, succeed,
+    OpenSsl, Operation::RsaPrivate, Sandbox, Work, config, for_each_kernel, installations, succeed,
 };
-use crate::transcript::{Transcript, client};
+use crate::transcript::Transcript;
 
 /// Signs with `openssl dgst`, prepared by `prepare`, and requires stock's signature.
 fn sign(openssl: &OpenSsl, prepare: impl Fn(&Sandbox, &mut Command)) -> Work {
@@ -64,59 +64,50 @@ fn a_missing_module_leaves_stock_working() {
     }
 }
 
-/// Returns the digest that the query chose, which is the same with powm, and what powm did.
-fn under_query(openssl: &OpenSsl, query: Option<&str>) -> (String, Work) {
-    let sandbox = Sandbox::new();
-    sandbox.set_default_query(query);
-    let stock = Transcript::record(&sandbox, client(openssl), "default_query");
-    (stock.text.lines().next().unwrap().to_owned(), stock.repeat(&[]))
-}
-
 #[test]
-fn no_default_query_is_needed() {
+fn a_default_query_still_applies_and_neither_selects_nor_avoids_powm() {
+    let (first, chosen) = ("digest: first listed", "digest: chosen by the query");
+    let queries = [
+        (None, first),
+        (Some("?fips=no"), chosen),
+        (Some("fips=no"), chosen),
+        (Some("fips != yes, ?colour=blue"), chosen),
+        (Some("?provider=default"), first),
+        (Some("?provider=powm"), first),
+        (Some("provider!=fips"), first),
+    ];
     for openssl in installations() {
-        let (digest, work) = under_query(openssl, None);
-        assert_eq!(digest, "digest: first listed", "{openssl}");
-        work.assert_accelerated(&[RsaPrivate], openssl);
-    }
-}
-
-#[test]
-fn a_default_query_is_extended_and_still_applies() {
-    for openssl in installations() {
-        for query in ["?fips=no", "fips=no", "fips != yes, ?colour=blue"] {
-            let (digest, work) = under_query(openssl, Some(query));
-            assert_eq!(digest, "digest: chosen by the query", "{openssl} {query}");
-            work.assert_accelerated(&[RsaPrivate], format!("{openssl} {query}"));
+        for (query, digest) in queries {
+            let sandbox = Sandbox::new();
+            sandbox.set_default_query(query);
+            let stock = Transcript::record(&sandbox, openssl, "default_query");
+            assert!(stock.text.starts_with(digest), "{openssl} {query:?}");
+            stock.repeat_accelerated(None, &[RsaPrivate]);
         }
     }
 }
 
-#[test]
-fn a_default_query_that_names_a_provider_is_left_alone() {
-    for openssl in installations() {
-        for query in ["?provider=default", "?fips=no, ? PROVIDER = default"] {
-            let (_, work) = under_query(openssl, Some(query));
-            assert!(work.kernel().is_some(), "{openssl}: powm did not load");
-            work.assert_idle(format!("{openssl} {query}"));
-        }
-    }
-}
-
-fn provider_list(openssl: &OpenSsl, sandbox: &Sandbox, kernel: &str) -> String {
+fn assert_listed(openssl: &OpenSsl, sandbox: &Sandbox, kernel: &str, state: &str) {
     let mut command = sandbox.with_powm(openssl.program());
-    succeed(command.args(["list", "-providers", "-verbose"]).env("POWM_KERNEL", kernel)).stdout
+    let list = succeed(command.args(["list", "-providers", "-verbose"]).env("POWM_KERNEL", kernel)).stdout;
+    assert!(list.contains(&format!("build info: {state}")), "{openssl}: {list}");
+}
+
+mod the_provider_list_names_the_kernel {
+    use super::*;
+
+    for_each_kernel!(|kernel| for openssl in installations() {
+        assert_listed(openssl, &Sandbox::new(), kernel, &format!("kernel {kernel}\n"));
+    });
 }
 
 #[test]
-fn the_provider_list_names_the_kernel_or_says_inert() {
+fn the_provider_list_says_why_powm_is_inert() {
     for openssl in installations() {
         let sandbox = Sandbox::new();
-        for kernel in kernels() {
-            let list = provider_list(openssl, &sandbox, kernel);
-            assert!(list.contains(&format!("build info: kernel {kernel}\n")), "{openssl}: {list}");
-        }
-        let list = provider_list(openssl, &sandbox, "off");
-        assert!(list.contains("build info: inert: "), "{openssl}: {list}");
+        assert_listed(openssl, &sandbox, " Off\r", "inert: the kernel is set to off");
+        assert_listed(openssl, &sandbox, "fast", "inert: the kernel must be auto, ");
+        sandbox.set_default_query(Some("fips=yes"));
+        assert_listed(openssl, &sandbox, "portable", "inert: the default properties ask for FIPS");
     }
 }

@@ -3,9 +3,11 @@
 mod differential;
 mod guest;
 mod ifma;
+mod layers;
 mod loading;
 mod speed;
 #[path = "../support/mod.rs"]
 mod support;
 mod tls;
 mod transcript;
+mod unchanged;

@@ -3,7 +3,7 @@
 use std::{ffi::OsString, fs, process::Command};
 
 use crate::support::Operation::{self, *};
-use crate::support::{Sandbox, Server, installations};
+use crate::support::{OpenSsl, Sandbox, Server, installations};
 
 struct Handshake {
     client_options: &'static str,
@@ -57,14 +57,21 @@ const CLIENT: &str = "s_client -brief -ign_eof -CAfile trusted.crt -verify_retur
 
 type Side = fn(&Sandbox, OsString) -> Command;
 
-/// Fetches a page over each kind of handshake. powm must do the operations that `expected` lists.
+/// Some systems take finite-field key exchange out of their libssl.
+fn is_systems_dhe(openssl: &OpenSsl, handshake: &Handshake) -> bool {
+    openssl.prefix.is_none() && handshake.server_work.contains(&DhDerive)
+}
+
+/// Fetches a page over each kind of handshake for which [`is_systems_dhe`] gives `systems_dhe`.
+/// powm must do the operations that `expected` lists.
 fn fetch_pages(
+    systems_dhe: bool,
     server: Side,
     options: &[&str],
     client: Side,
-    expected: impl Fn(&Handshake) -> Vec<Operation>,
+    expected: fn(&Handshake) -> &[Operation],
 ) {
-    for openssl in installations() {
+    for openssl in installations().iter().filter(|openssl| !systems_dhe || openssl.prefix.is_none()) {
         let sandbox = Sandbox::new();
         let certificates = ["rsa.crt", "dsa.crt"].map(|name| fs::read_to_string(sandbox.path(name)).unwrap());
         sandbox.write("trusted.crt", &certificates.concat());
@@ -73,7 +80,9 @@ fn fetch_pages(
             server(&sandbox, openssl.program().into()).args(SERVER.split(' ')).args(options),
         );
 
-        for handshake in &HANDSHAKES {
+        for handshake in
+            HANDSHAKES.iter().filter(|handshake| is_systems_dhe(openssl, handshake) == systems_dhe)
+        {
             let mut command = client(&sandbox, openssl.program().into());
             command.args(CLIENT.split(' ')).args(handshake.client_options.split(' '));
             command
@@ -85,30 +94,33 @@ fn fetch_pages(
             assert!(printed.stderr.contains(handshake.negotiated), "{context}");
             assert!(printed.stderr.contains("Verification: OK"), "{context}");
             assert!(printed.stdout.starts_with("HTTP/1.0 200 ok"), "{context}");
-            work.assert_accelerated(&expected(handshake), context);
+            work.assert_accelerated(expected(handshake), context);
         }
     }
 }
 
-#[test]
-fn powm_in_the_server() {
-    fetch_pages(Sandbox::with_powm, &[], Sandbox::stock, |handshake| handshake.server_work.to_vec());
+macro_rules! arrangements {
+    ($($name:ident: $server:ident $options:tt, $client:ident => $work:ident;)+) => {$(
+        mod $name {
+            use super::*;
+
+            #[test]
+            fn handshakes() {
+                fetch_pages(false, Sandbox::$server, &$options, Sandbox::$client, |handshake| handshake.$work);
+            }
+
+            #[test]
+            #[ignore = "needs dhe"]
+            fn the_systems_dh_handshakes_needs_dhe() {
+                fetch_pages(true, Sandbox::$server, &$options, Sandbox::$client, |handshake| handshake.$work);
+            }
+        }
+    )+};
 }
 
-#[test]
-fn powm_in_the_client() {
-    fetch_pages(Sandbox::stock, &[], Sandbox::with_powm, |handshake| handshake.client_work.to_vec());
-}
-
-#[test]
-fn powm_in_an_async_server() {
-    fetch_pages(Sandbox::with_powm, &["-async"], Sandbox::stock, |handshake| handshake.server_work.to_vec());
-}
-
-/// `s_server` reads the file through OSSL_STORE, which keeps key generation in the default provider.
-#[test]
-fn powm_in_a_server_with_a_dhparam_file() {
-    fetch_pages(Sandbox::with_powm, &["-dhparam", "dh.params"], Sandbox::stock, |handshake| {
-        handshake.server_work.iter().copied().filter(|&operation| operation != DhKeygen).collect()
-    });
+arrangements! {
+    powm_in_the_server: with_powm [], stock => server_work;
+    powm_in_the_client: stock [], with_powm => client_work;
+    powm_in_an_async_server: with_powm ["-async"], stock => server_work;
+    powm_in_a_server_with_a_dhparam_file: with_powm ["-dhparam", "dh.params"], stock => server_work;
 }

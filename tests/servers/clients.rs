@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::calls::{has, quietly};
+use crate::calls::quietly;
 use crate::daemon::curl;
 use crate::python::{self, PYTHON};
 use crate::support::{Operation, Sandbox};
@@ -17,10 +17,8 @@ fn as_the_module_goes(sandbox: &Sandbox, check: impl Fn(bool)) {
 }
 
 #[test]
-fn curl_verifies_with_powm_or_else_with_stock() {
-    if !has(PYTHON) {
-        return;
-    }
+#[ignore = "needs python3"]
+fn curl_verifies_with_powm_or_else_with_stock_needs_python3() {
     let sandbox = Sandbox::enabled();
     as_the_module_goes(&sandbox, |present| {
         let server = python::start(sandbox.server(PYTHON));
@@ -33,12 +31,10 @@ fn curl_verifies_with_powm_or_else_with_stock() {
     });
 }
 
-/// Older versions call `RSA_sign` and so bypass providers. Either way the bytes must be stock's.
+/// Version 9.2 calls `RSA_sign`.
 #[test]
-fn ssh_keygen_still_works() {
-    if !has("ssh-keygen") {
-        return;
-    }
+#[ignore = "needs ssh-keygen"]
+fn ssh_keygen_signs_with_powm_or_else_with_stock_needs_ssh_keygen() {
     let sandbox = Sandbox::enabled();
     let input = || fs::File::open(sandbox.path("rsa.crt")).unwrap();
     quietly(sandbox.client("ssh-keygen").args(["-q", "-t", "rsa", "-b", "2048", "-N", "", "-f", "id"]));
@@ -48,7 +44,7 @@ fn ssh_keygen_still_works() {
     as_the_module_goes(&sandbox, |present| {
         _ = fs::remove_file(sandbox.path("counts"));
         let (printed, work) = sandbox.run(sandbox.client("ssh-keygen").args(sign).stdin(input()));
-        assert_eq!((&printed.stdout, work.kernel().is_some()), (&stock, present));
+        assert_eq!((&printed.stdout, work.accelerated(Operation::RsaPrivate) > 0), (&stock, present));
         let verify = ["-Y", "check-novalidate", "-n", "file", "-s", "signature"];
         assert!(quietly(sandbox.client("ssh-keygen").args(verify).stdin(input())).starts_with("Good"));
     });

@@ -11,12 +11,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::Value;
 
 use crate::calls::{quietly, status};
-use crate::support::{Sandbox, kernels};
-
-/// The fastest that this CPU has.
-pub fn kernel() -> &'static str {
-    kernels().next().unwrap()
-}
+use crate::support::{Sandbox, fastest_kernel};
 
 impl Sandbox {
     /// Has `enabled.cnf`, which loads `modules/powm.so`.
@@ -29,7 +24,7 @@ impl Sandbox {
 
     pub fn client(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = self.command(program);
-        command.env("OPENSSL_CONF", self.path("enabled.cnf")).env("POWM_KERNEL", kernel());
+        command.env("OPENSSL_CONF", self.path("enabled.cnf")).env("POWM_KERNEL", fastest_kernel());
         command
     }
 
@@ -48,7 +43,7 @@ impl Sandbox {
     #[track_caller]
     pub fn counts(&self, pid: i32) -> Value {
         let status = status(&mut self.status_of(pid));
-        assert!(status["kernel"] == kernel() && status["fallback"]["rsa_private"] == 0, "{status}");
+        assert!(status["kernel"] == fastest_kernel() && status["fallback"]["rsa_private"] == 0, "{status}");
         status
     }
 
@@ -108,11 +103,14 @@ pub struct Daemon {
 }
 
 impl Daemon {
+    pub fn spawn(command: &mut Command, port: u16) -> Self {
+        Self { process: command.stdin(Stdio::null()).process_group(0).spawn().unwrap(), port }
+    }
+
     /// Starts the command that `prepare` makes for a free port on loopback.
     pub fn start(prepare: impl FnOnce(u16) -> Command) -> Self {
         let port = free_port();
-        let process = prepare(port).stdin(Stdio::null()).process_group(0).spawn().unwrap();
-        let mut daemon = Self { process, port };
+        let mut daemon = Self::spawn(&mut prepare(port), port);
         wait_for("the server to listen", || {
             assert_eq!(daemon.process.try_wait().unwrap(), None, "the server ended");
             TcpStream::connect((Ipv4Addr::LOCALHOST, port)).ok()

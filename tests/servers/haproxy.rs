@@ -2,15 +2,13 @@
 
 use std::{fs, thread};
 
-use crate::calls::{has, quietly};
-use crate::daemon::{Daemon, kernel};
-use crate::support::Sandbox;
+use crate::calls::quietly;
+use crate::daemon::Daemon;
+use crate::support::{Sandbox, fastest_kernel};
 
 #[test]
-fn every_threads_signatures_are_counted() {
-    if !has("haproxy") {
-        return;
-    }
+#[ignore = "needs haproxy"]
+fn every_threads_signatures_are_counted_needs_haproxy() {
     let sandbox = Sandbox::enabled();
     fs::copy(sandbox.path("rsa.pem"), sandbox.path("rsa.crt.key")).unwrap();
     let haproxy = Daemon::start(|port| {
@@ -36,7 +34,7 @@ fn every_threads_signatures_are_counted() {
     assert!(table.lines().any(|line| line.split_whitespace().eq(["rsa_private", "24", "0"])), "{table}");
     let metrics = quietly(sandbox.status_of(haproxy.pid()).arg("--prometheus"));
     for line in [
-        &format!("powm_active{{kernel=\"{}\"}} 1", kernel()),
+        &format!("powm_active{{kernel=\"{}\"}} 1", fastest_kernel()),
         "# TYPE powm_accelerated_total counter",
         "powm_accelerated_total{operation=\"rsa_private\"} 24",
         "powm_fallback_total{operation=\"rsa_private\",reason=\"fault\"} 0",

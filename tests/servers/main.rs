@@ -10,3 +10,4 @@ mod nginx;
 mod python;
 #[path = "../support/mod.rs"]
 mod support;
+mod tokens;

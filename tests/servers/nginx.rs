@@ -5,7 +5,7 @@ use std::fs;
 use procfs::process::{Process, all_processes};
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::calls::{POWM, has, inactive, is_root, quietly};
+use crate::calls::{POWM, inactive, is_root, quietly};
 use crate::daemon::{Daemon, wait_for};
 use crate::support::Sandbox;
 
@@ -58,10 +58,8 @@ fn signal(pid: i32, signal: Signal) {
 }
 
 #[test]
-fn powm_signs_through_a_reload_and_a_binary_upgrade() {
-    if !has("nginx") {
-        return;
-    }
+#[ignore = "needs nginx"]
+fn powm_signs_through_a_reload_and_a_binary_upgrade_needs_nginx() {
     let sandbox = Sandbox::enabled();
     // nginx refuses an upgrade while its first parent lives.
     let nginx = start(&sandbox, &["sh", "-c", "\"$@\" & wait", "sh"]);
@@ -69,10 +67,9 @@ fn powm_signs_through_a_reload_and_a_binary_upgrade() {
     let workers = new_workers(master, &[]);
     signal(nginx.pid(), Signal::KILL);
     nginx.fetch(&sandbox, 4, &["--tlsv1.3"]);
-    nginx.fetch(&sandbox, 1, &["--tls-max", "1.2", "--ciphers", "DHE-RSA-AES128-GCM-SHA256"]);
+    nginx.fetch(&sandbox, 1, &["--tls-max", "1.2"]);
     let counts = sandbox.counts(master);
-    let done = ["rsa_private", "dh_keygen", "dh_derive"].map(|name| &counts["accelerated"][name]);
-    assert!(done == [5, 1, 1] && counts["processes"] == 3, "{counts}");
+    assert!(counts["accelerated"]["rsa_private"] == 5 && counts["processes"] == 3, "{counts}");
     assert!(!is_root() || Process::new(workers[0]).unwrap().status().unwrap().euid != 0);
     assert_eq!(sandbox.signatures(workers[0]), 5);
 
@@ -94,10 +91,18 @@ fn powm_signs_through_a_reload_and_a_binary_upgrade() {
 }
 
 #[test]
-fn powm_run_is_enough() {
-    if !has("nginx") {
-        return;
-    }
+#[ignore = "needs nginx and dhe"]
+fn a_dhparam_files_group_is_served_needs_nginx_and_dhe() {
+    let sandbox = Sandbox::enabled();
+    let nginx = start(&sandbox, &["env"]);
+    nginx.fetch(&sandbox, 1, &["--tls-max", "1.2", "--ciphers", "DHE-RSA-AES128-GCM-SHA256"]);
+    let counts = sandbox.counts(nginx.pid());
+    assert_eq!(["rsa_private", "dh_keygen", "dh_derive"].map(|name| &counts["accelerated"][name]), [1; 3]);
+}
+
+#[test]
+#[ignore = "needs nginx"]
+fn powm_run_is_enough_needs_nginx() {
     let sandbox = Sandbox::enabled();
     let nginx = start(&sandbox, &[POWM, "run", "--config", "stock.cnf", "--"]);
     nginx.fetch(&sandbox, 2, &[]);
@@ -105,10 +110,8 @@ fn powm_run_is_enough() {
 }
 
 #[test]
-fn without_the_module_it_serves_on_stock() {
-    if !has("nginx") {
-        return;
-    }
+#[ignore = "needs nginx"]
+fn without_the_module_it_serves_on_stock_needs_nginx() {
     let sandbox = Sandbox::enabled();
     for launcher in ["rm modules/powm.so; exec \"$@\"", ": > modules/powm.so; exec \"$@\""] {
         let nginx = start(&sandbox, &["sh", "-c", launcher, "sh"]);

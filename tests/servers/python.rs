@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::json;
 
-use crate::calls::{fails, has, home, inactive, is_root, quietly, status};
+use crate::calls::{fails, home, inactive, is_root, quietly, status};
 use crate::daemon::Daemon;
 use crate::support::{Operation, Sandbox, succeed};
 
@@ -29,10 +29,8 @@ fn while_running(command: &mut Command, check: impl FnOnce(i32)) {
 }
 
 #[test]
-fn both_ends_use_powm_and_counts_outlive_forked_children() {
-    if !has(PYTHON) {
-        return;
-    }
+#[ignore = "needs python3"]
+fn both_ends_use_powm_and_counts_outlive_forked_children_needs_python3() {
     let sandbox = Sandbox::enabled();
     let server = start(sandbox.server(PYTHON));
     server.fetch(&sandbox, 3, &[]);
@@ -48,10 +46,8 @@ print(tls.recv(99).decode())";
 }
 
 #[test]
-fn fallbacks_come_with_their_reasons() {
-    if !has(PYTHON) {
-        return;
-    }
+#[ignore = "needs python3"]
+fn fallbacks_come_with_their_reasons_needs_python3() {
     let sandbox = Sandbox::enabled();
     // With a wrong CRT coefficient, the last number in the key, powm's result fails its check.
     let convert = "rsa -in rsa.pem -traditional -outform DER -out rsa.der";
@@ -71,17 +67,16 @@ fn fallbacks_come_with_their_reasons() {
 }
 
 #[test]
-fn a_process_without_powm_gets_a_reason() {
-    if !has(PYTHON) {
-        return;
-    }
+#[ignore = "needs python3"]
+fn a_process_without_powm_gets_a_reason_needs_python3() {
     let sandbox = Sandbox::enabled();
     let python = |mut python: Command, setup: &str, cause: &str| {
         python.args(["-c", &format!("{setup}; import sys; print(flush=True); sys.stdin.read()")]);
         while_running(&mut python, |pid| inactive(&mut sandbox.status_of(pid), cause));
     };
     let use_tls = "import ssl; ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)";
-    python(sandbox.stock(PYTHON), use_tls, "restart it");
+    python(sandbox.stock(PYTHON), use_tls, "check its OPENSSL_CONF");
+    python(sandbox.command(PYTHON), use_tls, "shows no OPENSSL_CONF in its environment");
     let mut off = sandbox.server(PYTHON);
     off.env("POWM_KERNEL", "off");
     python(off, use_tls, "inert");
@@ -93,10 +88,32 @@ fn a_process_without_powm_gets_a_reason() {
 }
 
 #[test]
-fn another_users_process_is_out_of_sight() {
-    if !is_root() {
-        return eprintln!("skipped: needs root");
-    }
+#[ignore = "needs python3"]
+fn zeros_are_explained_and_a_replaced_module_calls_for_a_restart_needs_python3() {
+    let sandbox = Sandbox::enabled();
+    let script =
+        "import ssl, sys; ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT); print(flush=True); sys.stdin.read()";
+    while_running(sandbox.server(PYTHON).args(["-c", script]), |pid| {
+        let report = quietly(&mut sandbox.status_of(pid));
+        for part in
+            [concat!("version    ", env!("CARGO_PKG_VERSION")), "The usual reasons", "Not counted: children"]
+        {
+            assert!(report.contains(part) && !report.contains("restart"), "{report}");
+        }
+        fs::remove_file(sandbox.path("modules/powm.so")).unwrap();
+        quietly(&mut sandbox.enable("enabled.cnf"));
+        assert!(
+            quietly(&mut sandbox.status_of(pid)).contains("A restart is due: its module has been replaced")
+        );
+        let due = concat!("powm_restart_due{version=\"", env!("CARGO_PKG_VERSION"), "\"} 1");
+        assert!(quietly(sandbox.status_of(pid).arg("--prometheus")).contains(due));
+    });
+}
+
+#[test]
+#[ignore = "needs root"]
+fn another_users_process_is_out_of_sight_needs_root() {
+    assert!(is_root());
     let sandbox = home();
     while_running(sandbox.command("sh").args(["-c", "echo; exec cat"]), |pid| {
         fails(&mut sandbox.powm_as_user(&["status", "--pid", &pid.to_string()]), 1, "no permission");

@@ -4,7 +4,6 @@ use std::path::Path;
 
 /// Activates `providers` in order, under a default property query if one is given. `module` is powm's.
 pub fn activating(providers: &[&str], query: Option<&str>, module: &Path) -> String {
-    // The query comes first, or it would replace the one that powm sets.
     let algorithms = if query.is_some() { "alg_section = algorithms" } else { "" };
     let list: String = providers.iter().map(|name| format!("{name} = {name}_provider\n")).collect();
     let (query, module) = (query.unwrap_or_default(), module.display());
@@ -12,8 +11,8 @@ pub fn activating(providers: &[&str], query: Option<&str>, module: &Path) -> Str
         "\
 openssl_conf = init
 [init]
-{algorithms}
 providers = providers
+{algorithms}
 [algorithms]
 default_properties = {query}
 [providers]

@@ -1,26 +1,47 @@
-//! The values of `POWM_KERNEL` that this CPU can run, found without powm's own detection.
+//! The values of `POWM_KERNEL`.
 
-macro_rules! cpu_has {
-    ($($feature:tt),+) => {{
-        #[cfg(target_arch = "x86_64")]
-        let present = $(is_x86_feature_detected!($feature))&&+;
-        #[cfg(not(target_arch = "x86_64"))]
-        let present = false;
-        present
-    }};
-}
-
-pub fn kernels() -> impl Iterator<Item = &'static str> {
-    let all = [
-        ("ifma", cpu_has!("avx512ifma", "avx512vl")),
-        ("fma", cpu_has!("avx2", "fma")),
-        ("adx", cpu_has!("adx", "bmi2", "avx2", "fma")),
-        ("portable", true),
-    ];
-    all.into_iter().filter_map(|(name, present)| {
-        if !present {
-            eprintln!("skipped: this CPU cannot run the {name} kernel");
+/// The fastest that this CPU can run, found without powm's own detection.
+pub fn fastest_kernel() -> &'static str {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::is_x86_feature_detected as has;
+        if has!("avx512ifma") && has!("avx512vl") {
+            return "ifma";
         }
-        present.then_some(name)
-    })
+        if has!("avx2") && has!("fma") {
+            return "fma";
+        }
+    }
+    "portable"
 }
+
+/// A test for each kernel, which calls `$test` with the kernel's name.
+#[allow(unused_macros, reason = "not every test binary has such tests")]
+macro_rules! for_each_kernel {
+    ($test:expr) => {
+        #[test]
+        #[ignore = "needs ifma"]
+        fn on_ifma_needs_ifma() {
+            $test("ifma");
+        }
+
+        #[test]
+        #[ignore = "needs avx2"]
+        fn on_fma_needs_avx2() {
+            $test("fma");
+        }
+
+        #[test]
+        #[ignore = "needs adx"]
+        fn on_adx_needs_adx() {
+            $test("adx");
+        }
+
+        #[test]
+        fn on_portable() {
+            $test("portable");
+        }
+    };
+}
+
+pub(crate) use for_each_kernel;

@@ -20,7 +20,8 @@ echo "$1" >> calls
 case $1,$4 in
 show,typo.service) echo LoadState=not-found ;;
 show,own.service) printf 'Environment=OPENSSL_CONF=/srv/own.cnf A=b\nLoadState=loaded\n' ;;
-show,*) printf 'Environment=\nLoadState=loaded\n' ;;
+show,gone.service) printf 'LoadState=loaded\nMainPID=0\nControlGroup=\n' ;;
+show,*) printf 'Environment=\nLoadState=loaded\nMainPID=%s\n' "$server" ;;
 esac
 END
 chmod +x bin/systemctl
@@ -37,6 +38,10 @@ OPENSSL_CONF=$own has_policy
 says powm setpriv --reuid 65534 env OPENSSL_CONF="$own" openssl list -providers
 OPENSSL_CONF=$own serve
 signature_number 1
+export server
+says 'powm_accelerated_total{operation="rsa_private",service="web.service"} 1' "$POWM" status --service web --prometheus
+refuses 'powm_active{kernel="",service="gone.service"} 0' "$POWM" status --service gone --prometheus
+refuses 'no unit typo.service' "$POWM" status --service typo
 
 # The service's block must not lean on the system's, which can go.
 "$POWM" disable --service "$unit"

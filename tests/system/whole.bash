@@ -19,6 +19,17 @@ kill "$server"
 wait || true
 says 'No running program needs a restart' "$POWM" enable
 
+# Programs of another architecture read this config too, and cannot load the loader.
+"$POWM" disable
+mkdir -p /usr/lib/i386-linux-gnu
+{ printf '\177ELF\1\1\1' && head -c 9 /dev/zero && printf '\3\0\3\0\1' && head -c 43 /dev/zero; } > /usr/lib/i386-linux-gnu/libcrypto.so.3
+refuses 'i386-linux-gnu/libcrypto.so.3 is for another architecture' "$POWM" enable
+refuses '--service' "$POWM" enable --dry-run
+cmp policy.cnf "$config"
+printf 'providers = list\n[list]\ndefault = on\n[on]\nactivate = 1\n' >> "$config"
+says 'now enabled' "$POWM" enable
+rm /usr/lib/i386-linux-gnu/libcrypto.so.3
+
 # As in a container, where the config is a mount of its own.
 cp policy.cnf mounted.cnf
 mount -n --bind mounted.cnf "$config"

@@ -76,9 +76,9 @@ pub fn measure(options: &Options) -> Result<String> {
 
         // Each site has its own copy of the module, as one copy serves one libcrypto.
         let libcrypto = Libcrypto::open(Some(&setup::libcrypto(options, version)))?;
-        let (stock, powm) = (Context::stock(libcrypto)?, Context::stock(libcrypto)?);
-        powm.load_from(&sites[1].path(""), c"powm")?;
-        module::kernel(&powm.providers()?)?;
+        let stock = Context::stock(libcrypto.pristine_copy(&sites[0].path(""))?)?;
+        let powm = Context::stock(libcrypto)?;
+        powm.load_powm(&sites[1].path(""))?;
         for (index, ((name, stock), (_, powm))) in
             (1..).zip(curve_work(stock)?.into_iter().zip(curve_work(powm)?))
         {

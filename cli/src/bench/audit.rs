@@ -45,7 +45,7 @@ impl Contestant for Audited<'_> {
             ensure!(failed == 0, "powm failed in {name}, and stock took over");
             ensure!(seen == 0 || !self.expected.is_empty(), "the baseline reached powm in {name}");
             if self.expected.contains(&operation) {
-                ensure!(seen >= calls.into(), "only {seen} of {calls} {name} calls reached powm");
+                ensure!(seen >= u64::from(calls), "only {seen} of {calls} {name} calls reached powm");
                 self.declined |= declined > 0;
             }
         }

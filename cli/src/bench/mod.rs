@@ -1,4 +1,4 @@
-//! `powm bench`: stock beside powm, in two library contexts of one process.
+//! `powm bench`: stock beside powm, in two copies of one libcrypto.
 
 mod audit;
 mod dh;
@@ -104,10 +104,11 @@ impl Arena {
         unsafe { env::set_var("POWM_COUNTS", &counts) };
         fs::write(directory.path().join(module::FILE_NAME), module::BYTES)
             .context("cannot unpack the module")?;
-        let (stock, powm) = (Context::stock(libcrypto)?, Context::stock(libcrypto)?);
-        (powm.load_from(directory.path(), c"powm"))
-            .context("cannot load the module; TMPDIR must name a directory that allows programs")?;
-        let kernel = module::kernel(&powm.providers()?)?;
+        module::ensure_allows_code(directory.path())
+            .context("TMPDIR must name a directory that allows programs")?;
+        let stock = Context::stock(libcrypto.pristine_copy(directory.path())?)?;
+        let powm = Context::stock(libcrypto)?;
+        let kernel = powm.load_powm(directory.path())?;
         Ok(Self { stock, powm, kernel, keys: Keys::new(libcrypto).into(), counts, _directory: directory })
     }
 

@@ -5,6 +5,11 @@ use std::fmt;
 use comfy_table::{CellAlignment, Table, presets};
 use serde::{Deserialize, Serialize};
 
+const LEGEND: &str = "\
+stock is OpenSSL without powm, and the kernel is powm's multiplication code for this CPU.
+The two take turns of a few milliseconds. Times are for one call, and ratios are stock's time over powm's:
+best compares each side's fastest turn, as on an idle machine, and median is the typical pair of turns.";
+
 #[derive(Serialize, Deserialize)]
 pub struct Report {
     pub cpu: String,
@@ -65,6 +70,10 @@ impl fmt::Display for Report {
         table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 3)));
         table.column_iter_mut().skip(1).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
         let Self { cpu, openssl, kernel, verdict, .. } = self;
-        write!(out, "{cpu}, OpenSSL {openssl}, kernel {kernel}\n\n{}\n\n{verdict}", table.trim_fmt())
+        write!(
+            out,
+            "{cpu}, OpenSSL {openssl}, kernel {kernel}\n\n{}\n\n{LEGEND}\n\n{verdict}",
+            table.trim_fmt()
+        )
     }
 }

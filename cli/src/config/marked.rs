@@ -1,13 +1,35 @@
 //! Putting the block into a config's text, and taking exactly those bytes out again.
 
 use anyhow::{Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::module::LOADER_FOLDER;
 
 const BEGIN: &str = "# BEGIN powm";
 const END: &str = "# END powm";
 const NOTE: &str = "# `powm disable` removes this block. After editing this file, run `powm enable` again.";
-/// The keys that a block sets. Any other line between the marks is the owner's.
-const KEYS: [&str; 8] =
-    ["openssl_conf", "nodejs_conf", "providers.powm", "default", "powm", "module", "activate", "soft_load"];
+/// The keys that any release's block sets. Any other line between the marks is the owner's.
+const KEYS: [&str; 10] = [
+    "openssl_conf",
+    "nodejs_conf",
+    "providers.powm",
+    "default",
+    "powm",
+    "module",
+    "settings",
+    "activate",
+    "soft_load",
+    "load_default",
+];
+
+/// OpenSSL accepts it at the start of the main file, but drops an included file that has it.
+pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Place {
+    Start,
+    End,
+}
 
 /// The first mark, which records how many line ends were added above it.
 fn begin(padding: usize) -> String {
@@ -25,19 +47,26 @@ fn padding(text: &[u8]) -> usize {
         + usize::from(finished.unwrap_or(text).ends_with(b"\\"))
 }
 
-pub fn append(text: &[u8], settings: impl Iterator<Item = Vec<u8>>) -> Vec<u8> {
+fn after_mark(text: &[u8]) -> usize {
+    if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 }
+}
+
+pub fn insert(text: &[u8], place: Place, settings: impl Iterator<Item = Vec<u8>>) -> Vec<u8> {
     let line_end: &[u8] = if text.windows(2).any(|pair| pair == b"\r\n") { b"\r\n" } else { b"\n" };
-    let padding = padding(text);
+    let (at, padding) =
+        if place == Place::Start { (after_mark(text), 0) } else { (text.len(), padding(text)) };
     let lines = [begin(padding).into(), NOTE.into()].into_iter().chain(settings).chain([END.into()]);
-    let mut text = [text, &line_end.repeat(padding)].concat();
-    lines.for_each(|line: Vec<u8>| text.extend([&line, line_end].concat()));
-    text
+    let block: Vec<u8> = lines.flat_map(|line: Vec<u8>| [&line, line_end].concat()).collect();
+    [&text[..at], &line_end.repeat(padding), &block, &text[at..]].concat()
 }
 
 fn is_ours(line: &[u8]) -> bool {
     let line = String::from_utf8_lossy(line);
     let key = line.split_once('=').and_then(|(name, _)| name.split_once("::")).map(|(_, key)| key.trim());
-    line.trim() == NOTE || !line.trim().starts_with('#') && key.is_some_and(|key| KEYS.contains(&key))
+    let names_loader = line.trim().starts_with(".include ") && line.contains(&format!("/{LOADER_FOLDER}/"));
+    line.trim() == NOTE
+        || names_loader
+        || !line.trim().starts_with('#') && key.is_some_and(|key| KEYS.contains(&key))
 }
 
 /// A config as its owner wrote it, and the lines that powm added.
@@ -47,7 +76,8 @@ pub struct Parts {
 }
 
 pub fn split(text: &[u8]) -> Result<Parts> {
-    let (mut owners, mut block) = (Vec::new(), Vec::new());
+    let (mark, text) = text.split_at(after_mark(text));
+    let (mut owners, mut block) = (mark.to_vec(), Vec::new());
     // The line number of an unclosed mark, and the end and the bytes of the latest padding.
     let (mut open, mut padded) = (None, (0, Vec::new()));
     for (line, number) in text.split_inclusive(|&byte| byte == b'\n').zip(1..) {
@@ -82,7 +112,7 @@ mod tests {
     use super::*;
 
     fn enabled(text: &[u8]) -> Vec<u8> {
-        append(text, [b"s::activate = 1".to_vec()].into_iter())
+        insert(text, Place::End, [b"s::activate = 1".to_vec()].into_iter())
     }
 
     #[test]
@@ -90,7 +120,10 @@ mod tests {
         for length in 0..=6 {
             for digits in 0..4usize.pow(length) {
                 let text: Vec<_> = (0..length).map(|i| b"a\\\r\n"[digits >> (2 * i) & 3]).collect();
-                assert_eq!(split(&enabled(&text)).unwrap().owners, text);
+                for text in [[BYTE_ORDER_MARK, &text].concat(), text] {
+                    assert_eq!(split(&enabled(&text)).unwrap().owners, text);
+                    assert_eq!(split(&insert(&text, Place::Start, [].into_iter())).unwrap().owners, text);
+                }
             }
         }
     }

@@ -1,25 +1,23 @@
 //! What a config does to a program. A process can load only one, so a child looks.
 
-use std::collections::BTreeMap;
-use std::ffi::CStr;
-use std::io::Write;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::{env, fmt};
 
 use anyhow::{Context as _, Result, ensure};
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
 
 use crate::libcrypto::{Conf, Context, Libcrypto, Sections};
-use crate::module;
+use crate::module::{self, PROVIDER};
 
 pub const SUBCOMMAND: &str = "internal-probe";
 
 /// The keys that name an init section. Node.js reads only the second, and others only the first.
 pub const APPLICATIONS: [&str; 2] = ["openssl_conf", "nodejs_conf"];
 
-/// Types of key that powm does not serve. Who does shows the default property query at work.
-const BYSTANDERS: [&CStr; 3] = [c"EC", c"X25519", c"HMAC"];
+/// The key of the providers list that a block adds to an init section.
+pub const LIST_KEY: &str = "providers.powm";
 
 /// What one application gets from a config.
 #[derive(Serialize, Deserialize)]
@@ -29,63 +27,98 @@ pub struct Probe {
     pub sections: Sections,
     /// Why OpenSSL stopped partway through the init section.
     pub failure: Option<String>,
-    /// The active providers, with their build information.
-    pub providers: BTreeMap<String, String>,
+    /// The active providers in OpenSSL's order, with their build information.
+    pub providers: Vec<(String, String)>,
     pub wants_fips: bool,
-    pub rsa_provider: Option<String>,
-    pub bystander_providers: Vec<Option<String>>,
+    /// The file that the config names as powm's module, and why it cannot be loaded.
+    pub module: Option<String>,
+    pub module_error: Option<String>,
 }
 
-/// The arguments of the child.
+/// OpenSSL's verdict on a config. Any other error of a probe means that it could not look.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Unparsable(String);
+
+impl fmt::Display for Unparsable {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Unparsable {}
+
+/// The arguments of the child, which reads the config from standard input.
 #[derive(clap::Args)]
 pub struct Request {
     application: String,
-    config: PathBuf,
     libcrypto: Option<PathBuf>,
 }
 
 impl Request {
-    pub fn answer(self) -> Result<Probe> {
+    pub fn answer(self) -> Result<Result<Probe, Unparsable>> {
+        let mut text = Vec::new();
+        io::stdin().read_to_end(&mut text)?;
         let libcrypto = Libcrypto::open(self.libcrypto.as_deref())?;
-        let conf = Conf::parse(libcrypto, &self.config)?;
+        let conf = match Conf::parse(libcrypto, &text)? {
+            Ok(conf) => conf,
+            Err(reason) => return Ok(Err(Unparsable(reason))),
+        };
         let failure = conf.apply(&self.application).err().map(|error| error.to_string());
         let context = Context::global(libcrypto);
-        Ok(Probe {
+        let mut probe = Probe {
             application: self.application,
             sections: conf.sections()?,
             failure,
             providers: context.providers()?,
             wants_fips: context.wants_fips(),
-            rsa_provider: context.provider_of(c"RSA"),
-            bystander_providers: BYSTANDERS.map(|algorithm| context.provider_of(algorithm)).into(),
-        })
+            module: None,
+            module_error: None,
+        };
+        if let Some(section) = probe.section_for(PROVIDER) {
+            let directory = env::var_os("OPENSSL_MODULES")
+                .map_or_else(|| libcrypto.module_directory(), |path| Ok(path.into()))?;
+            let file = directory.join(probe.value(section, "module").unwrap_or(module::FILE_NAME));
+            probe.module_error =
+                probe.build_info(PROVIDER).map_or_else(|| module::why_unloadable(&file), |_| None);
+            probe.module = Some(file.to_string_lossy().into());
+        }
+        Ok(Ok(probe))
     }
 }
 
 impl Probe {
-    /// Probes `config` for each of [`APPLICATIONS`], with `libcrypto` or else the system's.
-    pub fn all(libcrypto: Option<&Path>, config: &Path) -> Result<Vec<Self>> {
+    /// Probes a config for each of [`APPLICATIONS`], with `libcrypto` or else the system's. The text
+    /// needs no file, since no path in a config is relative to that.
+    pub fn all(libcrypto: Option<&Path>, text: &[u8]) -> Result<Vec<Self>> {
         let probe = |application| {
-            let mut child = Command::new(std::env::current_exe()?);
-            child.args([SUBCOMMAND, "--", application]).arg(config).args(libcrypto).env_remove("POWM_COUNTS");
-            let output = child.output().context("cannot start a process to try the config")?;
+            let mut child = Command::new(env::current_exe()?);
+            child.args([SUBCOMMAND, "--", application]).args(libcrypto).env_remove("POWM_COUNTS");
+            child.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+            let mut child = child.spawn().context("cannot start a process to try the config")?;
+            // If this fails the child has ended, and its status says why.
+            let sent = child.stdin.take().map(|mut input| input.write_all(text));
+            let output = child.wait_with_output()?;
             ensure!(output.status.code().is_some(), "a process that loaded it ended with {}", output.status);
             let message = String::from_utf8_lossy(&output.stderr);
             ensure!(output.status.success(), "{}", message.trim().trim_start_matches("powm: "));
-            serde_json::from_slice(&output.stdout).context("something that it loads wrote to standard output")
+            sent.transpose()?;
+            let answer: Result<Self, Unparsable> = serde_json::from_slice(&output.stdout)
+                .context("something that it loads wrote to standard output")?;
+            Ok(answer?)
         };
         APPLICATIONS.into_iter().map(probe).collect()
     }
 
-    /// Probes a config that is not in place yet. No path in a config is relative to its file.
-    pub fn draft(libcrypto: Option<&Path>, text: &[u8]) -> Result<Vec<Self>> {
-        let mut file = NamedTempFile::new().context("cannot make a temporary file")?;
-        file.write_all(text).context("cannot write a temporary file")?;
-        Self::all(libcrypto, file.path())
+    pub fn build_info(&self, provider: &str) -> Option<&str> {
+        self.providers.iter().find(|(name, _)| name == provider).map(|(_, info)| &**info)
+    }
+
+    pub fn other_providers(&self) -> Vec<&str> {
+        self.providers.iter().map(|(name, _)| &**name).filter(|&name| name != PROVIDER).collect()
     }
 
     pub fn sets_up_fips(&self) -> bool {
-        self.wants_fips || self.provider_section("fips").is_some()
+        self.wants_fips || self.section_for("fips").is_some()
     }
 
     /// The init section that powm adds where a config has none.
@@ -93,7 +126,7 @@ impl Probe {
         format!("powm_{}", self.application)
     }
 
-    pub fn value(&self, section: &str, key: &str) -> Option<&str> {
+    fn value(&self, section: &str, key: &str) -> Option<&str> {
         self.entries(section).find(|&(name, _)| name == key).map(|(_, value)| value)
     }
 
@@ -105,30 +138,62 @@ impl Probe {
         self.value("default", &self.application)
     }
 
-    /// The section that configures the provider `name`, if a providers list has one.
-    pub fn provider_section(&self, name: &str) -> Option<&str> {
+    fn init_entries(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.init_section().into_iter().flat_map(|init| self.entries(init))
+    }
+
+    /// What the init section does, in order.
+    pub fn init_keys(&self) -> impl Iterator<Item = &str> {
+        self.init_entries().map(|(key, _)| key)
+    }
+
+    /// The name and the section of each provider in the config's lists, with or without a block's.
+    fn listed(&self, with_block: bool) -> impl Iterator<Item = (&str, &str)> {
         // OpenSSL ignores a suffix on the key of a list, and a prefix on the key of a provider.
-        let lists =
-            self.entries(self.init_section()?).filter(|(key, _)| key.split('.').next() == Some("providers"));
-        let mut providers = lists.flat_map(|(_, list)| self.entries(list));
-        let found = providers.find(|&(key, section)| {
-            self.value(section, "identity").unwrap_or(key.split_once('.').map_or(key, |(_, rest)| rest))
-                == name
-        });
-        found.map(|(_, section)| section)
+        let is_list =
+            move |key: &str| key.split('.').next() == Some("providers") && (with_block || key != LIST_KEY);
+        let lists = self.init_entries().filter(move |(key, _)| is_list(key));
+        lists.flat_map(|(_, list)| self.entries(list)).map(|(key, section)| {
+            (
+                self.value(section, "identity").unwrap_or(key.split_once('.').map_or(key, |(_, rest)| rest)),
+                section,
+            )
+        })
+    }
+
+    fn section_for(&self, provider: &str) -> Option<&str> {
+        self.listed(true).find(|&(name, _)| name == provider).map(|(_, section)| section)
+    }
+
+    /// The section that configures a provider in a list that is not a block's.
+    pub fn owners_section_for(&self, provider: &str) -> Option<&str> {
+        self.listed(false).find(|&(name, _)| name == provider).map(|(_, section)| section)
+    }
+
+    /// In every version. Older ones take any value for a yes.
+    pub fn activates(&self, section: &str) -> bool {
+        self.value(section, "activate")
+            .is_some_and(|value| ["1", "yes", "true", "on"].contains(&&*value.to_lowercase()))
+    }
+
+    /// Whether the owner's own lists activate any provider.
+    pub fn activates_providers(&self) -> bool {
+        self.listed(false).any(|(_, section)| self.activates(section))
+    }
+
+    pub fn why_not_loaded(&self) -> String {
+        match (&self.module_error, &self.failure, &self.module) {
+            (Some(error), ..) => error.clone(),
+            (None, Some(failure), _) => format!("OpenSSL cannot apply the config: {failure}"),
+            (None, None, Some(module)) => {
+                format!("nothing activates the module {module}; `powm enable` repairs that")
+            }
+            (None, None, None) => "the config does not load it; `powm enable` adds it".into(),
+        }
     }
 
     /// The kernel that does this application's work, or why powm does none.
     pub fn kernel(&self) -> Result<String> {
-        let kernel = module::kernel(&self.providers)?;
-        let chosen = self.rsa_provider.as_deref() == Some(module::PROVIDER);
-        ensure!(chosen, "the config's default_properties leave powm out");
-        Ok(kernel)
-    }
-
-    pub fn warn_if_idle(&self) {
-        if let Err(reason) = self.kernel() {
-            eprintln!("powm: warning: stock OpenSSL will do the work, because {reason}");
-        }
+        module::kernel(self.build_info(PROVIDER).with_context(|| self.why_not_loaded())?)
     }
 }

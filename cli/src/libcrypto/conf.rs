@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, OsStr};
+use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::ptr::null_mut;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, ensure};
 
 use super::ffi::{ConfValue, Object};
 use super::{Libcrypto, text};
@@ -32,17 +33,28 @@ impl Conf {
         }
     }
 
-    pub fn parse(libcrypto: Libcrypto, file: &Path) -> Result<Self> {
-        let (file, mut line) = (CString::new(file.as_os_str().as_bytes())?, 0);
+    /// The inner error is OpenSSL's reason for rejecting the text.
+    pub fn parse(libcrypto: Libcrypto, text: &[u8]) -> Result<Result<Self, String>> {
         // SAFETY: a null method is the default one.
         let this = Self { libcrypto, raw: libcrypto.object(unsafe { libcrypto.0.NCONF_new(null_mut()) })? };
-        // SAFETY: the object is live.
-        let status = unsafe { libcrypto.0.NCONF_load(this.raw, file.as_ptr(), &mut line) };
-        libcrypto.status(status).map_err(|error| anyhow!("OpenSSL cannot parse line {line}: {error}"))?;
+        let mut line = 0;
+        // SAFETY: the object is live, and the BIO is freed before the text that it borrows.
+        let (status, is_starved) = unsafe {
+            let input =
+                libcrypto.object(libcrypto.0.BIO_new_mem_buf(text.as_ptr(), text.len().try_into()?))?;
+            let status = libcrypto.0.NCONF_load_bio(this.raw, input, &mut line);
+            let is_starved = io::Error::last_os_error().kind() == ErrorKind::OutOfMemory;
+            libcrypto.0.BIO_free(input);
+            (status, is_starved)
+        };
+        if let Err(error) = libcrypto.status(status) {
+            ensure!(!is_starved, "OpenSSL ran out of memory at line {line}");
+            return Ok(Err(format!("OpenSSL cannot parse line {line}: {error}")));
+        }
         // A missing include is no failure, but leaves an error that would be taken for the next one's cause.
         // SAFETY: takes nothing.
         unsafe { libcrypto.0.ERR_clear_error() };
-        Ok(this)
+        Ok(Ok(this))
     }
 
     pub fn sections(&self) -> Result<Sections> {

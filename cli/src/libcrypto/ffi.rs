@@ -80,7 +80,9 @@ functions! {
     fn CONF_modules_load(config: Object, application: Text, flags: c_ulong) -> c_int;
     fn NCONF_new(method: Object) -> Object;
     fn NCONF_free(config: Object);
-    fn NCONF_load(config: Object, file: Text, error_line: *mut c_long) -> c_int;
+    fn BIO_new_mem_buf(bytes: *const u8, length: c_int) -> Object;
+    fn BIO_free(bio: Object) -> c_int;
+    fn NCONF_load_bio(config: Object, input: Object, error_line: *mut c_long) -> c_int;
     fn NCONF_get_section_names(config: Object) -> Object;
     fn NCONF_get_section(config: Object, name: Text) -> Object;
 
@@ -101,9 +103,6 @@ functions! {
     fn OSSL_DECODER_CTX_free(decoder: Object);
 
     fn EVP_default_properties_is_fips_enabled(context: Object) -> c_int;
-    fn EVP_KEYMGMT_fetch(context: Object, algorithm: Text, query: Text) -> Object;
-    fn EVP_KEYMGMT_get0_provider(manager: Object) -> Object;
-    fn EVP_KEYMGMT_free(manager: Object);
 
     fn EVP_sha256() -> Object;
     fn EVP_PKEY_new() -> Object;

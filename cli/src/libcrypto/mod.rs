@@ -7,11 +7,13 @@ mod provider;
 mod ssl;
 
 use std::ffi::{CStr, OsStr, c_char, c_int};
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{self, Path, PathBuf};
 use std::ptr::{null, null_mut};
 
-use anyhow::{Context as _, Error, Result, anyhow, ensure};
+use anyhow::{Context as _, Error, Result, anyhow, bail, ensure};
+use bstr::ByteSlice;
 use libloading::Library;
 use num_bigint::BigUint;
 use procfs::process::Process;
@@ -30,16 +32,29 @@ const SONAMES: [&str; 2] = ["libcrypto.so.4", "libcrypto.so.3"];
 #[derive(Clone, Copy)]
 pub struct Libcrypto(&'static ffi::Functions);
 
+fn load(name: &Path) -> Result<Library, libloading::Error> {
+    // SAFETY: the user vouches for a file, and the system for its own library.
+    unsafe { Library::new(name) }
+}
+
+fn system_library() -> Result<Library> {
+    for name in SONAMES {
+        match load(name.as_ref()) {
+            // The loader gives only text. One that is there and fails is no reason to take an older one.
+            Err(error) if error.to_string().contains(name) && error.to_string().contains("No such file") => {}
+            library => return library.with_context(|| format!("cannot load {name}")),
+        }
+    }
+    bail!("OpenSSL is not installed: found no {}", SONAMES.join(" or "))
+}
+
 impl Libcrypto {
     /// Opens `file`, or else the system's library. It will load no config by itself.
     pub fn open(file: Option<&Path>) -> Result<Self> {
-        // SAFETY: the user vouches for the file, and the system for its own library.
-        let load = |name: &Path| unsafe { Library::new(name) };
         let library = match file {
             // Without a slash, the loader would search for the name.
             Some(file) => load(&path::absolute(file)?)?,
-            None => (SONAMES.iter().find_map(|name| load(name.as_ref()).ok()))
-                .with_context(|| format!("OpenSSL is not installed: found no {}", SONAMES.join(" or ")))?,
+            None => system_library()?,
         };
         let functions = ffi::Functions::find(library).context("not the libcrypto of OpenSSL 3 or 4")?;
         let this = Self(Box::leak(Box::new(functions)));
@@ -49,6 +64,18 @@ impl Libcrypto {
         // SAFETY: the settings may be null.
         this.status(unsafe { this.0.OPENSSL_init_crypto(ffi::INIT_NO_LOAD_CONFIG, null()) })?;
         Ok(this)
+    }
+
+    /// A second instance of this library, and of the libssl beside it, with tables that powm has not
+    /// edited. Both copies go in `directory`, and know the library by another name.
+    pub fn pristine_copy(self, directory: &Path) -> Result<Self> {
+        let file = self.file()?;
+        let copy_of = |file: &Path| directory.join(file.file_name().unwrap_or_default());
+        for original in [file.clone(), ssl::beside(&file)].into_iter().filter(|file| file.exists()) {
+            let bytes = fs::read(&original)?.replace("libcrypto.so.", "libcrypt0.so.");
+            fs::write(copy_of(&original), bytes).context("cannot copy OpenSSL to a temporary directory")?;
+        }
+        Self::open(Some(&copy_of(&file)))
     }
 
     /// Such as "3.5.4".

@@ -1,15 +1,15 @@
 //! Library contexts and the providers in them.
 
-use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_int};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr::{null, null_mut};
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 
 use super::ffi::{self, Object, Param};
 use super::{Libcrypto, text};
+use crate::module;
 
 /// An `OSSL_LIB_CTX`. It is never freed, so keys cannot outlive it.
 #[derive(Clone, Copy)]
@@ -32,14 +32,16 @@ impl Context {
         Ok(context)
     }
 
-    /// Adds the provider whose module is in `directory`.
-    pub fn load_from(self, directory: &Path, name: &CStr) -> Result<()> {
+    /// Adds powm from its module in `directory`, and returns its kernel. It then serves the whole library.
+    pub fn load_powm(self, directory: &Path) -> Result<String> {
         let (library, directory) = (self.libcrypto, CString::new(directory.as_os_str().as_bytes())?);
         // SAFETY: the context is live, and OpenSSL copies the string.
         library.status(unsafe {
             library.0.OSSL_PROVIDER_set_default_search_path(self.raw, directory.as_ptr())
         })?;
-        self.load(name)
+        self.load(c"powm")?;
+        let powm = self.providers()?.into_iter().find(|(name, _)| name == module::PROVIDER);
+        module::kernel(&powm.context("OpenSSL does not list the provider")?.1)
     }
 
     fn load(self, name: &CStr) -> Result<()> {
@@ -55,21 +57,8 @@ impl Context {
         unsafe { self.libcrypto.0.EVP_default_properties_is_fips_enabled(self.raw) != 0 }
     }
 
-    /// The provider that the default property query picks for a type of key, if any.
-    pub fn provider_of(self, algorithm: &CStr) -> Option<String> {
-        let library = self.libcrypto;
-        // SAFETY: the context is live, and the name is copied while the method holds its provider.
-        unsafe {
-            let manager =
-                library.object(library.0.EVP_KEYMGMT_fetch(self.raw, algorithm.as_ptr(), null())).ok()?;
-            let name = text(library.0.OSSL_PROVIDER_get0_name(library.0.EVP_KEYMGMT_get0_provider(manager)));
-            library.0.EVP_KEYMGMT_free(manager);
-            Some(name)
-        }
-    }
-
-    /// Each active provider's name and its "buildinfo" parameter.
-    pub fn providers(self) -> Result<BTreeMap<String, String>> {
+    /// Each active provider's name and its "buildinfo" parameter, in OpenSSL's order.
+    pub fn providers(self) -> Result<Vec<(String, String)>> {
         unsafe extern "C" fn collect(provider: Object, list: Object) -> c_int {
             // SAFETY: `list` is the vector below.
             unsafe { &mut *list.cast::<Vec<Object>>() }.push(provider);

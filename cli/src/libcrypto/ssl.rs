@@ -6,6 +6,7 @@ use std::ffi::{c_int, c_long};
 use std::io::Read;
 use std::net::TcpStream;
 use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
 
 use anyhow::{Context as _, Result};
@@ -36,11 +37,14 @@ functions! {
     fn SSL_get_error(connection: Object, status: c_int) -> c_int;
 }
 
+pub(super) fn beside(libcrypto: &Path) -> PathBuf {
+    libcrypto
+        .with_file_name(libcrypto.file_name().unwrap_or_default().to_string_lossy().replace("crypto", "ssl"))
+}
+
 /// Loads the libssl that lies beside `libcrypto`. It stays until the process ends.
 fn open(libcrypto: Libcrypto) -> Result<&'static Functions> {
-    let file = libcrypto.file()?;
-    let file =
-        file.with_file_name(file.file_name().unwrap_or_default().to_string_lossy().replace("crypto", "ssl"));
+    let file = beside(&libcrypto.file()?);
     // SAFETY: whoever vouches for the one library vouches for the other.
     let functions = unsafe { Library::new(&file) }.and_then(Functions::find).context("cannot load libssl")?;
     Ok(Box::leak(Box::new(functions)))

@@ -1,13 +1,12 @@
 //! Whether a program that starts now gets powm, and why not.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, bail};
 use serde::Serialize;
 
 use super::{Status, Subject};
-use crate::config::{Probe, marked};
+use crate::config::{self, Block, Probe, marked};
 use crate::libcrypto::{Conf, Libcrypto};
 use crate::module;
 
@@ -17,29 +16,25 @@ pub struct Setup {
     pub openssl: Option<String>,
     pub config: Option<String>,
     pub module: Option<String>,
+    /// Why `powm enable` would rewrite the block.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rewrite_due: Option<String>,
 }
 
-/// A block that supplied the init section overrides one that the owner has named above it since.
-fn warn_if_overriding(libcrypto: Option<&Path>, config: &Path, probes: &[Probe]) -> Result<()> {
-    let owners = Probe::draft(libcrypto, &marked::split(&fs::read(config)?)?.owners)?;
-    for (probe, owners) in probes.iter().zip(owners) {
-        if owners.init_section().is_some() && owners.init_section() != probe.init_section() {
-            eprintln!(
-                "powm: warning: powm's block hides the config's own {}; run `powm enable` again",
-                probe.application
-            );
-        }
+fn why_rewrite(libcrypto: Option<&Path>, text: &[u8], probes: &[Probe]) -> Result<Option<String>> {
+    let parts = marked::split(text)?;
+    let module = probes[0].module.as_deref().filter(|_| !parts.block.is_empty());
+    let Some(directory) = module.and_then(|module| Path::new(module).parent()) else { return Ok(None) };
+    let before = Probe::all(libcrypto, &parts.owners)?;
+    // A block that supplied the init section overrides one that the owner has named above it since.
+    let mut pairs = probes.iter().zip(&before);
+    if let Some((probe, _)) =
+        pairs.find(|(now, own)| own.init_section().is_some_and(|name| Some(name) != now.init_section()))
+    {
+        return Ok(Some(format!("powm's block hides the config's own {}", probe.application)));
     }
-    Ok(())
-}
-
-fn why_not_loaded(module: &Path) -> String {
-    let name = module.display();
-    match fs::File::open(module).and_then(|file| file.metadata()) {
-        Err(error) => format!("the module {name} is missing or unreadable: {error}"),
-        Ok(metadata) if metadata.len() == 0 => format!("the module {name} is empty"),
-        Ok(_) => format!("OpenSSL did not load the module {name}"),
-    }
+    let is_current = Block::plan(&before, directory)?.is_in(&parts, probes);
+    Ok((!is_current).then(|| "powm's block is due a rewrite, as it predates this release or an edit".into()))
 }
 
 impl Setup {
@@ -48,30 +43,22 @@ impl Setup {
         self.openssl = Some(libcrypto.version());
         let config = config.map_or_else(|| Conf::default_path(libcrypto), Ok)?;
         self.config = Some(config.to_string_lossy().into());
-        ensure!(
-            config.metadata().context("there is no config to read")?.is_file(),
-            "the config is not a regular file"
-        );
-        fs::File::open(&config).context("cannot read the config")?;
-        let probes = Probe::all(library, &config).context("the config is unusable")?;
-        // The warning is an extra: a failure to look must not hide the status.
-        _ = warn_if_overriding(library, &config, &probes);
-
+        config.metadata().context("there is no config to read")?;
+        let text = config::read(&config).context("cannot read the config")?;
+        let probes = Probe::all(library, &text).context("cannot use the config")?;
         let probe = &probes[0];
-        let (section, loaded) =
-            (probe.provider_section(module::PROVIDER), probe.providers.contains_key(module::PROVIDER));
-        let directory = std::env::var_os("OPENSSL_MODULES")
-            .map_or_else(|| libcrypto.module_directory(), |path| Ok(path.into()))?;
-        let module = section
-            .map(|section| directory.join(probe.value(section, "module").unwrap_or(module::FILE_NAME)));
-        self.module = module.as_ref().map(|path| path.to_string_lossy().into());
-        match (&probe.failure, module) {
-            _ if loaded && !probe.wants_fips => probe.kernel(),
-            _ if probe.sets_up_fips() => bail!("the config sets up FIPS, and powm is not a validated module"),
-            (Some(failure), _) => bail!("OpenSSL cannot apply the config: {failure}"),
-            (None, Some(module)) => bail!(why_not_loaded(&module)),
-            (None, None) => bail!("the config does not load it; `powm enable` adds it"),
+        self.module.clone_from(&probe.module);
+        if probe.wants_fips || probe.sets_up_fips() && probe.build_info(module::PROVIDER).is_none() {
+            bail!("the config sets up FIPS, and powm is not a validated module");
         }
+        match why_rewrite(library, &text, &probes) {
+            Ok(reason) => self.rewrite_due = reason,
+            Err(error) => eprintln!("powm: warning: cannot tell whether powm's block is current: {error:#}"),
+        }
+        if let Some(reason) = &self.rewrite_due {
+            eprintln!("powm: warning: {reason}; run `powm enable` again");
+        }
+        probe.kernel()
     }
 }
 

@@ -5,13 +5,19 @@ use prometheus::{IntCounterVec, IntGaugeVec, Opts, Registry, TextEncoder};
 
 use super::{Status, Subject};
 
-pub fn text(status: &Status) -> Result<String> {
-    let registry = Registry::new();
+pub fn text(status: &Status, service: Option<String>) -> Result<String> {
+    let registry = Registry::new_custom(None, service.map(|name| [("service".into(), name)].into()))?;
     let active = IntGaugeVec::new(Opts::new("powm_active", "Whether powm is active."), &["kernel"])?;
     active.with_label_values(&[status.kernel.as_deref().unwrap_or_default()]).set(status.active.into());
     registry.register(Box::new(active))?;
 
-    if let Subject::Process(work) = &status.subject {
+    if let Subject::Work(work) = &status.subject {
+        if let (Some(version), Some(_)) = (&work.version, work.processes) {
+            let help = "Whether the processes run another module than a new one would.";
+            let due = IntGaugeVec::new(Opts::new("powm_restart_due", help), &["version"])?;
+            due.with_label_values(&[version]).set(work.restart_due.is_some().into());
+            registry.register(Box::new(due))?;
+        }
         let counter = |name: &str, help: &str, labels: &[&str]| -> Result<_> {
             let counter = IntCounterVec::new(Opts::new(name, help), labels)?;
             registry.register(Box::new(counter.clone()))?;

@@ -3,21 +3,29 @@
 mod config;
 mod metrics;
 mod process;
+mod work;
 
-use std::collections::BTreeMap;
 use std::io::Write;
 use std::{fmt, path::PathBuf};
 
 use anyhow::Result;
-use comfy_table::{CellAlignment, Table, presets};
-use powm_counts::{Counts, Fallback, Operation};
 use serde::Serialize;
 
+use crate::switch::service::Service;
+use work::Work;
+
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("work").conflicts_with_all(["config", "libcrypto"]))]
 pub struct Options {
     /// Show what powm has done in this running process and its descendants
-    #[arg(long, value_parser = clap::value_parser!(i32).range(1..), conflicts_with_all = ["config", "libcrypto"])]
+    #[arg(long, value_parser = clap::value_parser!(i32).range(1..), group = "work")]
     pid: Option<i32>,
+    /// The same for the processes of a systemd service
+    #[arg(long, value_name = "UNIT", group = "work")]
+    service: Option<Service>,
+    /// The same for the programs that ran with this file as POWM_COUNTS
+    #[arg(long, value_name = "FILE", group = "work")]
+    counts: Option<PathBuf>,
     /// The config to try [default: $OPENSSL_CONF, else the system's]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -30,6 +38,9 @@ pub struct Options {
     /// Print metrics in Prometheus's text format
     #[arg(long, conflicts_with = "json")]
     prometheus: bool,
+    /// The metrics' `service` label [default: the unit of --service, else none]
+    #[arg(long, value_name = "NAME", requires = "prometheus")]
+    label: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -46,56 +57,7 @@ pub struct Status {
 #[serde(untagged)]
 enum Subject {
     Config(config::Setup),
-    Process(Work),
-}
-
-type ByName<T> = BTreeMap<&'static str, T>;
-
-/// The counts of a process and its descendants, by operation.
-#[derive(Serialize)]
-struct Work {
-    /// How many of them have powm active.
-    processes: usize,
-    accelerated: ByName<u64>,
-    fallback: ByName<u64>,
-    fallback_reasons: ByName<ByName<u64>>,
-}
-
-impl Work {
-    fn sum(processes: usize, blocks: &[Counts]) -> Self {
-        fn each<T>(figure: impl Fn(Operation) -> T) -> ByName<T> {
-            Operation::ALL.map(|operation| (operation.name(), figure(operation))).into()
-        }
-        let total = |figure: &dyn Fn(&Counts) -> u64| blocks.iter().map(figure).fold(0, u64::wrapping_add);
-        let reasons = |operation| {
-            Fallback::ALL
-                .map(|reason| (reason.name(), total(&|counts| counts.fallback_for(operation, reason))))
-        };
-        Self {
-            processes,
-            accelerated: each(|operation| total(&|counts| counts.accelerated(operation))),
-            fallback: each(|operation| total(&|counts| counts.fallback(operation))),
-            fallback_reasons: each(|operation| reasons(operation).into()),
-        }
-    }
-
-    fn table(&self) -> String {
-        let mut table = Table::new();
-        table.load_preset(presets::NOTHING).set_header(["", "accelerated", "left to stock", ""]);
-        for name in Operation::ALL.map(Operation::name) {
-            let reasons = self.fallback_reasons[name].iter().filter(|&(_, &count)| count > 0);
-            let reasons: Vec<_> = reasons.map(|(reason, count)| format!("{reason} {count}")).collect();
-            let [ours, stock] = [&self.accelerated, &self.fallback].map(|counts| counts[name].to_string());
-            table.add_row([name, &ours, &stock, &reasons.join(", ")]);
-        }
-        table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 3)));
-        table
-            .column_iter_mut()
-            .skip(1)
-            .take(2)
-            .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
-        table.trim_fmt()
-    }
+    Work(Work),
 }
 
 impl Status {
@@ -121,25 +83,33 @@ impl fmt::Display for Status {
                 line("config", &setup.config)?;
                 line("module", &setup.module)
             }
-            Subject::Process(work) if self.active => {
-                line("processes", &Some(work.processes.to_string()))?;
-                writeln!(out, "\n{}", work.table())
+            Subject::Work(work) => {
+                line("version", &work.version)?;
+                line("processes", &work.processes.filter(|&count| count > 0).map(|count| count.to_string()))?;
+                if work.version.is_some() {
+                    writeln!(out, "\n{}", work.table())?;
+                }
+                let restart = work.restart_due.iter().map(|reason| format!("A restart is due: {reason}."));
+                restart.chain(work.notes.clone()).try_for_each(|note| writeln!(out, "\n{note}"))
             }
-            Subject::Process(_) => Ok(()),
         }
     }
 }
 
 /// Prints the status, and returns whether powm is active.
 pub fn print(options: Options, out: &mut dyn Write) -> Result<bool> {
-    let status = match options.pid {
-        Some(pid) => process::status(pid)?,
-        None => config::status(options.libcrypto.as_deref(), options.config)?,
+    let status = match (options.pid, &options.service, &options.counts) {
+        // A collector must see a server that has died as a zero, not as silence.
+        (Some(pid), ..) => process::of_process(pid, options.prometheus)?,
+        (_, Some(service), _) => process::of_service(service)?,
+        (_, _, Some(file)) => work::in_file(file)?,
+        _ => config::status(options.libcrypto.as_deref(), options.config)?,
     };
     if options.json {
         writeln!(out, "{}", serde_json::to_string_pretty(&status)?)?;
     } else if options.prometheus {
-        write!(out, "{}", metrics::text(&status)?)?;
+        let service = options.label.or(options.service.map(|service| service.to_string()));
+        write!(out, "{}", metrics::text(&status, service)?)?;
     } else {
         write!(out, "{status}")?;
     }

@@ -3,6 +3,7 @@
 //! The process may belong to anyone, so nothing that it names is loaded or opened.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
@@ -11,17 +12,24 @@ use powm_counts::{Block, Counts};
 use procfs::ProcError;
 use procfs::process::{MMPermissions, MemoryMap, Process, all_processes};
 
-use super::{Status, Subject, Work};
+use super::work::{self, Work};
+use super::{Status, Subject};
 use crate::module;
-use crate::processes::{mapped_file, mapped_file_name};
+use crate::processes::{is_deleted, mapped_file, mapped_file_name};
+use crate::switch::{own_environment::Server, service::Service};
 
-/// `pid`, then its descendants.
-fn family(pid: i32) -> Result<Vec<i32>> {
+const UNCOUNTED: &str = "Not counted: children that ran a program anew and have ended, as sshd's do for each login. \
+    To count those too, start the server with POWM_COUNTS=FILE.";
+
+/// These processes, then their descendants.
+fn families(mut family: Vec<i32>) -> Result<Vec<i32>> {
     let stats: Vec<_> = all_processes()?.flatten().flat_map(|process| process.stat()).collect();
-    let (mut family, mut done) = (vec![pid], 0);
+    let mut done = 0;
     while let Some(&parent) = family.get(done) {
-        let children = stats.iter().filter(|stat| stat.ppid == parent && stat.pid != pid);
-        family.extend(children.map(|stat| stat.pid).filter(|&child| child as u32 != std::process::id()));
+        let is_new = |&pid: &i32| !family.contains(&pid) && pid as u32 != std::process::id();
+        let children: Vec<_> =
+            stats.iter().filter(|stat| stat.ppid == parent).map(|stat| stat.pid).filter(is_new).collect();
+        family.extend(children);
         done += 1;
     }
     Ok(family)
@@ -43,6 +51,12 @@ struct Survey {
     blocks: BTreeMap<((i32, i32), u64), Counts>,
     processes: usize,
     file_names: BTreeSet<String>,
+    has_replaced_module: bool,
+    /// Whether some process keeps its counters in memory that no later child can share.
+    has_unnamed_block: bool,
+    /// Whether any process started with `OPENSSL_CONF`, unless it has written its title over that.
+    has_variable: bool,
+    server: Option<Server>,
 }
 
 impl Survey {
@@ -51,17 +65,37 @@ impl Survey {
         let mut is_active = false;
         for map in process.maps()? {
             self.file_names.extend(mapped_file_name(&map).map(str::to_owned));
+            self.has_replaced_module |= mapped_file_name(&map) == Some(module::FILE_NAME) && is_deleted(&map);
             if may_hold_counters(&map) {
                 let mut bytes = vec![0; size_of::<Block>()];
                 let read = process.mem()?.read_exact_at(&mut bytes, map.address.0);
                 if let Ok(counts) = read.and_then(|()| Counts::parse(&bytes)) {
                     self.blocks.insert((map.dev, map.inode), counts);
+                    self.has_unnamed_block |= mapped_file(&map) == Some("/dev/zero".as_ref());
                     is_active = true;
                 }
             }
         }
         self.processes += usize::from(is_active);
+        self.has_variable |= process.environ()?.contains_key(OsStr::new("OPENSSL_CONF"));
+        self.server = self.server.or(Server::named(&process.stat()?.comm));
         Ok(())
+    }
+
+    fn why_not_loaded(&self) -> Error {
+        if self.has_variable {
+            return anyhow!(
+                "the process has not loaded the module; check its OPENSSL_CONF with `powm status --config`, and restart it"
+            );
+        }
+        let remedy = match self.server {
+            Some(server) => format!("{}, so a restart alone will not help; `powm enable --service` gives the line to add", server.advice()),
+            None => "If powm has been enabled since it started, restart it. If it was started by `powm run` or with \
+                     that variable, its launcher has cleared the environment, and a restart will not help".into(),
+        };
+        anyhow!(
+            "the process has not loaded the module, and shows no OPENSSL_CONF in its environment. {remedy}"
+        )
     }
 
     fn why_inactive(&self) -> Error {
@@ -72,7 +106,7 @@ impl Survey {
                 "the process loaded the module, but it is inert; `powm status` with its config and environment says why"
             )
         } else if libraries.iter().any(is_served) {
-            anyhow!("the process has not loaded the module; restart it, and check which config it reads")
+            self.why_not_loaded()
         } else if let Some(name) = libraries.first() {
             anyhow!("the process uses {}, which is not OpenSSL 3 or 4", name.escape_debug())
         } else {
@@ -81,23 +115,57 @@ impl Survey {
     }
 }
 
-pub fn status(pid: i32) -> Result<Status> {
-    let mut survey = Survey::default();
-    for member in family(pid).context("cannot list the processes")? {
+/// `None` if all of them have ended.
+fn survey(roots: Vec<i32>) -> Result<Option<Status>> {
+    let is_alive = |pid| Process::new(pid).is_ok_and(|process| process.is_alive());
+    let (mut survey, mut has_any) = (Survey::default(), false);
+    for member in families(roots).context("cannot list the processes")? {
         match survey.visit(member) {
+            // A process may end at any moment.
+            _ if !is_alive(member) => (),
             Err(ProcError::PermissionDenied(_)) => {
                 bail!("no permission to look into process {member}; run this as root, with CAP_SYS_PTRACE")
             }
-            Err(ProcError::NotFound(_)) if member == pid => bail!("there is no process {pid}"),
-            // A descendant may end at any moment.
-            Err(_) if member != pid && !Process::new(member).is_ok_and(|process| process.is_alive()) => (),
-            visited => visited.with_context(|| format!("cannot look into process {member}"))?,
+            visited => {
+                has_any =
+                    visited.map(|()| true).with_context(|| format!("cannot look into process {member}"))?
+            }
         }
     }
     let blocks: Vec<_> = survey.blocks.values().cloned().collect();
-    let kernels: BTreeSet<_> =
-        blocks.iter().map(|counts| counts.kernel().escape_debug().to_string()).collect();
-    let kernel =
-        if blocks.is_empty() { Err(survey.why_inactive()) } else { Ok(Vec::from_iter(kernels).join(",")) };
-    Ok(Status::new(kernel, Subject::Process(Work::sum(survey.processes, &blocks))))
+    let mut work = Work::sum(&blocks);
+    work.processes = Some(survey.processes);
+    work.judge_version(survey.has_replaced_module);
+    work.notes.extend(survey.has_unnamed_block.then(|| UNCOUNTED.into()));
+    let kernel = if blocks.is_empty() { Err(survey.why_inactive()) } else { work::kernel(&blocks) };
+    Ok(has_any.then(|| Status::new(kernel, Subject::Work(work))))
+}
+
+fn ended(reason: Error) -> Status {
+    let mut work = Work::sum(&[]);
+    work.processes = Some(0);
+    Status::new(Err(reason), Subject::Work(work))
+}
+
+/// A process that does not exist is an error, unless it `may_have_ended`.
+pub fn of_process(pid: i32, may_have_ended: bool) -> Result<Status> {
+    let reason = anyhow!("there is no process {pid}");
+    match survey(vec![pid])? {
+        Some(status) => Ok(status),
+        None if may_have_ended => Ok(ended(reason)),
+        None => Err(reason),
+    }
+}
+
+pub fn of_service(service: &Service) -> Result<Status> {
+    let (main, group) = service.whereabouts()?;
+    let is_member = |process: &Process| {
+        let groups = process.cgroups().map(|groups| groups.0).unwrap_or_default();
+        process.pid == main
+            || !group.is_empty() && groups.iter().any(|own| Path::new(&own.pathname).starts_with(&group))
+    };
+    let members = all_processes()?.flatten().filter(is_member).map(|process| process.pid).collect();
+    let reason =
+        anyhow!("{service} has no running process; if it only starts instances, name one, as in postfix@-");
+    Ok(survey(members)?.unwrap_or_else(|| ended(reason)))
 }

@@ -1,14 +1,16 @@
 //! A planned change to one file.
 
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
-use rustix::fs::{Access, access};
+use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
+use rustix::process::geteuid;
 use similar::TextDiff;
 
+use crate::config;
 use crate::files::{self, PUBLIC};
 
 pub struct Edit {
@@ -20,11 +22,7 @@ pub struct Edit {
 }
 
 fn read(path: &Path) -> Result<Option<Vec<u8>>> {
-    match path.metadata() {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        metadata => ensure!(metadata?.is_file(), "it is not a regular file"),
-    }
-    Ok(Some(fs::read(path)?))
+    path.try_exists()?.then(|| config::read(path)).transpose()
 }
 
 impl Edit {
@@ -68,10 +66,25 @@ impl Edit {
         Ok(())
     }
 
+    /// Fails where [`Self::apply`] would.
     pub fn ensure_writable(&self) -> Result<()> {
-        let directory = self.path.ancestors().skip(1).find(|above| above.exists()).context("no directory")?;
-        access(directory, Access::WRITE_OK)
-            .with_context(|| format!("cannot write in {}", directory.display()))
+        files::ensure_can_make(&self.path)?;
+        if self.exists() {
+            let file = statx(CWD, &self.path, AtFlags::empty(), StatxFlags::UID)?;
+            ensure!(
+                geteuid().is_root() || file.stx_uid == geteuid().as_raw(),
+                "cannot keep its owner, who is another user"
+            );
+            ensure!(
+                !file.stx_attributes.contains(StatxAttributes::MOUNT_ROOT),
+                "it is busy as a mount of its own, which cannot be replaced"
+            );
+            ensure!(
+                !file.stx_attributes.contains(StatxAttributes::IMMUTABLE),
+                "it is immutable; `chattr -i` would allow the edit"
+            );
+        }
+        Ok(())
     }
 
     pub fn write_diff(&self, out: &mut dyn Write) -> Result<()> {

@@ -1,8 +1,10 @@
 //! `powm enable` and `powm disable`. Each plans its edits and tries them on drafts before it writes.
 
 mod edit;
+mod foreign;
+pub mod own_environment;
 mod restart;
-mod service;
+pub mod service;
 
 use std::io::Write;
 use std::path::{self, Path, PathBuf};
@@ -10,8 +12,8 @@ use std::path::{self, Path, PathBuf};
 use anyhow::{Context as _, Result, bail, ensure};
 use rustix::process::geteuid;
 
-use crate::config::{Block, Probe, marked};
-use crate::files::{self, PUBLIC};
+use crate::config::{Block, Probe, marked, probe::Unparsable};
+use crate::files;
 use crate::libcrypto::{Conf, Libcrypto};
 use crate::module;
 use edit::Edit;
@@ -63,7 +65,7 @@ impl Target {
     }
 
     fn probe(&self, text: &[u8]) -> Result<Vec<Probe>> {
-        Probe::draft(self.options.libcrypto.as_deref(), text)
+        Probe::all(self.options.libcrypto.as_deref(), text)
     }
 
     fn module_directory(&self, named: Option<PathBuf>) -> Result<PathBuf> {
@@ -81,12 +83,27 @@ impl Target {
 
     /// Puts the module in `directory`, and checks what a block that loads it does to a config.
     fn try_module(&self, directory: &Path, text: &[u8], before: &[Probe]) -> Result<()> {
-        let file = files::safe_directory(directory)?.join(module::FILE_NAME);
-        files::install(&file, module::BYTES, PUBLIC)?;
-        let block = Block::plan(before, &file)?;
-        let after = self.probe(&block.append_to(text))?;
-        block.verify(before, &after)?;
-        after[0].warn_if_idle();
+        Block::install(self.options.libcrypto.as_deref(), text, before, directory).map(drop)
+    }
+
+    fn is_whole_system(&self) -> Result<bool> {
+        let own = self.libcrypto.own_config()?;
+        Ok(self.options.service.is_none()
+            && own.try_exists()?
+            && own.canonicalize()? == self.config.canonicalize()?)
+    }
+
+    fn ensure_all_can_load(&self, before: &Probe) -> Result<()> {
+        if !before.activates_providers()
+            && self.is_whole_system()?
+            && let Some(library) = foreign::libcrypto()?
+        {
+            bail!(
+                "{} is for another architecture, and its programs would fail on powm's loader; \
+                 use --service for each server instead",
+                library.display()
+            );
+        }
         Ok(())
     }
 
@@ -100,25 +117,28 @@ impl Target {
         let current = marked::split(config.text())?;
         let before = self.probe(&current.owners)?;
         let directory = self.module_directory(module_dir)?;
-        let file = directory.join(module::FILE_NAME);
-        let wanted = Block::plan(&before, &file)?.append_to(&current.owners);
+        let (block, file) = (Block::plan(&before, &directory)?, directory.join(module::FILE_NAME));
+        self.ensure_all_can_load(&before[0])?;
+        let needed = block.files();
+        let missing: Vec<_> = needed.missing().collect();
         // A block that is right stays where it is, even if the owner has added lines below it.
-        let works = |after: Vec<Probe>| after.iter().all(Block::comes_last);
-        if marked::split(&wanted)?.block != current.block || !self.probe(config.text()).is_ok_and(works) {
-            config.set(Some(wanted));
+        if !self.probe(config.text()).is_ok_and(|now| block.is_in(&current, &now)) {
+            config.set(Some(block.add_to(&current.owners)));
         }
         config.ensure_not_protected()?;
         let edits: Vec<_> = [config].into_iter().chain(drop_in).filter(Edit::is_change).collect();
+        edits.iter().try_for_each(Edit::ensure_writable)?;
+        files::ensure_safe(&directory)?;
+        missing.iter().try_for_each(|path| files::ensure_can_make(path))?;
 
-        let is_new = !files::is_installed(&file, module::BYTES, PUBLIC);
-        if self.options.dry_run {
-            let scratch = tempfile::tempdir().context("cannot make a temporary directory")?;
-            self.try_module(if is_new { scratch.path() } else { &directory }, &current.owners, &before)?;
-            if is_new {
-                eprintln!("powm: would install {}", file.display());
-            }
+        let is_new = !missing.is_empty();
+        if self.options.dry_run && is_new {
+            module::ensure_allows_code(&directory)?;
+            let scratch = tempfile::tempdir()
+                .context("cannot make a temporary directory in which to try the module")?;
+            self.try_module(&scratch.path().canonicalize()?, &current.owners, &before)?;
+            missing.iter().for_each(|path| eprintln!("powm: would install {}", path.display()));
         } else {
-            edits.iter().try_for_each(Edit::ensure_writable)?;
             self.try_module(&directory, &current.owners, &before)?;
             if !files::anyone_can_read(&file)? {
                 eprintln!(
@@ -135,29 +155,31 @@ impl Target {
         Ok(())
     }
 
+    /// What OpenSSL makes of a config, or why it rejects it. It is an error if that cannot be found out.
+    fn verdict(&self, text: &[u8]) -> Result<Result<Vec<Probe>, String>> {
+        match self.probe(text) {
+            Ok(probes) => Ok(probes.iter().find_map(|probe| probe.failure.clone()).map_or(Ok(probes), Err)),
+            Err(error) if error.is::<Unparsable>() => Ok(Err(error.to_string())),
+            Err(error) => Err(error.context("cannot check the result")),
+        }
+    }
+
     fn disable(&self, out: &mut dyn Write) -> Result<()> {
         let (mut config, drop_in) = match &self.options.service {
             Some(service) => service.disable().map(|(config, drop_in)| (config, Some(drop_in)))?,
             None => (Edit::existing(&self.config)?, None),
         };
         let owners = marked::split(config.text())?.owners;
-        let usable = |text: &[u8]| {
-            let probes = self.probe(text)?;
-            match probes.iter().find_map(|probe| probe.failure.as_ref()) {
-                Some(failure) => bail!("{failure}"),
-                None => Ok(probes),
-            }
-        };
         // A config that is broken either way is no reason to keep powm in it.
-        match usable(&owners) {
-            Ok(after) if after.iter().any(|probe| probe.providers.contains_key(module::PROVIDER)) => {
+        match self.verdict(&owners)? {
+            Ok(after) if after.iter().any(|probe| probe.build_info(module::PROVIDER).is_some()) => {
                 eprintln!(
                     "powm: warning: other lines in {} or its includes still load powm",
                     self.config.display()
                 );
             }
-            Err(error) if usable(config.text()).is_ok() => {
-                return Err(error.context("other lines depend on the block"));
+            Err(reason) if self.verdict(config.text())?.is_ok() => {
+                bail!("other lines depend on the block: {reason}")
             }
             _ => (),
         }
@@ -165,6 +187,7 @@ impl Target {
             config.set(Some(owners));
         }
         let edits: Vec<_> = drop_in.into_iter().chain([config]).filter(Edit::is_change).collect();
+        edits.iter().try_for_each(Edit::ensure_writable)?;
         self.finish(&edits, "disabled", out)?;
         if !self.options.dry_run && !edits.is_empty() {
             writeln!(out, "{}", restart::advice(self, false))?;
@@ -180,7 +203,6 @@ impl Target {
         if self.options.dry_run {
             return edits.iter().try_for_each(|edit| edit.write_diff(out));
         }
-        edits.iter().try_for_each(Edit::ensure_writable)?;
         edits.iter().try_for_each(Edit::apply)?;
         if self.options.service.is_some() {
             service::reload_units();

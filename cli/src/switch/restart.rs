@@ -40,7 +40,7 @@ fn users(wanted: impl Fn(&MemoryMap) -> bool) -> Result<BTreeSet<String>> {
 
 /// Who reads the system's config, or `None` for any other config.
 fn readers(target: &Target, enabled: bool) -> Result<Option<BTreeSet<String>>> {
-    if target.config.canonicalize()? != target.libcrypto.own_config()?.canonicalize()? {
+    if !target.is_whole_system()? {
         return Ok(None);
     }
     let libcrypto = target.libcrypto.file()?;

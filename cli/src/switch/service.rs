@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{fmt, fs, str::FromStr};
+use std::{fmt, str::FromStr};
 
 use anyhow::{Context as _, Result, bail, ensure};
 
 use super::edit::Edit;
-use crate::config::{BYTE_ORDER_MARK, include};
+use super::own_environment::Server;
+use crate::config::{self, marked::BYTE_ORDER_MARK};
 use crate::libcrypto::Libcrypto;
 
 const DROP_IN: &str = include_str!("../../../conf/systemd.conf");
@@ -78,6 +79,15 @@ impl Service {
         DROP_IN.replace(EXAMPLE_UNIT, &self.0.replace('\\', r"\\")).into()
     }
 
+    /// The unit's main process, or 0, and its control group.
+    pub fn whereabouts(&self) -> Result<(i32, String)> {
+        ensure!(systemd_is_running(), "systemd is not running; use --pid");
+        let unit = systemctl(&["show", "--property=LoadState,MainPID,ControlGroup", "--", &self.0])?;
+        let property = |name: &str| unit.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default();
+        ensure!(property("LoadState=") != "not-found", "systemd has no unit {self}");
+        Ok((property("MainPID=").parse().unwrap_or(0), property("ControlGroup=").into()))
+    }
+
     /// The drop-in would override a config that the service has already, and its TLS policy with it.
     fn ensure_reads_system_config(&self) -> Result<()> {
         if !systemd_is_running() {
@@ -107,11 +117,19 @@ impl Service {
             self.ensure_reads_system_config()?;
             drop_in.set(Some(wanted));
         }
+        if let Some(server) = Server::named(&self.0) {
+            server.ensure_passes_on(&self.0, &self.config())?;
+        }
         let base = libcrypto.own_config()?;
-        let marked = fs::read(&base).is_ok_and(|text| text.starts_with(BYTE_ORDER_MARK));
+        let text = base
+            .try_exists()?
+            .then(|| config::read(&base))
+            .transpose()
+            .with_context(|| base.display().to_string())?;
+        let marked = text.is_some_and(|text| text.starts_with(BYTE_ORDER_MARK));
         ensure!(!marked, "{} starts with a byte-order mark, so OpenSSL cannot include it", base.display());
         if !config.exists() {
-            config.set(Some(include(&base)));
+            config.set(Some(config::including(&base)));
         }
         Ok((config, drop_in))
     }

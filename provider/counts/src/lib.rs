@@ -1,18 +1,21 @@
 //! The block of counters that the provider keeps and that the command and the tests read.
 //!
 //! Version 1 is little-endian 64-bit words: a header of eight (the magic, the version, the kernel's
-//! name in NUL-padded ASCII, five of zero), then `[SHARDS][OPERATIONS][OUTCOMES]` counts. A figure
+//! name and the module's release in NUL-padded ASCII, four of zero), then `[SHARDS][OPERATIONS][OUTCOMES]` counts. A figure
 //! is the sum over the shards. Spare columns let a later release add reasons.
 //!
 //! In a process, the block is alone in a shared mapping, which forked children inherit.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::{fs, io, path::Path};
+use std::{fs, io, io::Read, path::Path};
 
 /// The first two words of every block.
 pub const SIGNATURE: [u64; 2] = [u64::from_le_bytes(*b"powmcnts"), 1];
+/// Stands for the kernel once a process has gone back to stock.
+pub const OFF: &str = "off";
 const HEADER: usize = 8;
 const KERNEL: usize = 2;
+const RELEASE: usize = 3;
 const SHARDS: usize = 32;
 const OPERATIONS: usize = 8;
 const OUTCOMES: usize = 8;
@@ -62,16 +65,16 @@ impl Operation {
 /// Why an operation went to stock OpenSSL. The numbers are part of the format; 0 is "it did not".
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fallback {
-    /// A key or request that powm does not serve, such as an even modulus or an RFC 6979 nonce.
+    /// A key or request that powm does not serve, such as an even modulus.
     Unsupported = 1,
     /// Stock is at least as fast at this size on this CPU.
     NotFaster = 2,
-    /// An RSA result failed the check with the public exponent.
+    /// An RSA result failed the check with the public exponent, or what was kept failed its checksum.
     Fault = 3,
     OutOfMemory = 4,
     /// A bug in powm, caught at the module's boundary.
     Internal = 5,
-    /// A kernel failed its known-answer test, so this process leaves everything to stock.
+    /// The kernel that the settings name failed its known-answer test.
     SelfTest = 6,
 }
 
@@ -106,8 +109,10 @@ impl Block {
 
     /// Writes the header. `kernel` is cut to eight bytes.
     pub fn label(&self, kernel: &str) {
-        let name = std::array::from_fn(|i| kernel.as_bytes().get(i).copied().unwrap_or(0));
-        self.0[KERNEL].store(u64::from_le_bytes(name), Relaxed);
+        for (word, text) in [(KERNEL, kernel), (RELEASE, env!("CARGO_PKG_VERSION"))] {
+            let bytes = std::array::from_fn(|i| text.as_bytes().get(i).copied().unwrap_or(0));
+            self.0[word].store(u64::from_le_bytes(bytes), Relaxed);
+        }
         self.0.iter().zip(SIGNATURE).for_each(|(word, value)| word.store(value, Relaxed));
     }
 
@@ -125,7 +130,9 @@ pub struct Counts(Vec<u64>);
 impl Counts {
     /// Reads the file that `POWM_COUNTS` named.
     pub fn read(path: &Path) -> io::Result<Self> {
-        Self::parse(&fs::read(path)?)
+        let mut bytes = Vec::with_capacity(size_of::<Block>() + 1);
+        fs::File::open(path)?.take(size_of::<Block>() as u64 + 1).read_to_end(&mut bytes)?;
+        Self::parse(&bytes)
     }
 
     pub fn parse(bytes: &[u8]) -> io::Result<Self> {
@@ -139,7 +146,16 @@ impl Counts {
 
     /// The kernel that the provider prefers.
     pub fn kernel(&self) -> String {
-        String::from_utf8_lossy(&self.0[KERNEL].to_le_bytes()).trim_end_matches('\0').to_owned()
+        self.text(KERNEL)
+    }
+
+    /// The release of the module that last opened the block. The first left that word zero.
+    pub fn version(&self) -> String {
+        if self.0[RELEASE] == 0 { "0.1.0".into() } else { self.text(RELEASE) }
+    }
+
+    fn text(&self, word: usize) -> String {
+        String::from_utf8_lossy(&self.0[word].to_le_bytes()).trim_end_matches('\0').to_owned()
     }
 
     pub fn accelerated(&self, operation: Operation) -> u64 {

@@ -20,13 +20,15 @@
 
 /* main.c */
 
-/* Defines the function that `client NAME` runs. The mock provider is loaded first. */
+/* Defines the function that `client NAME` runs. The default and the mock provider are loaded first. */
 #define TOPIC(name) void topic_##name(void)
 /* The same for a topic that must be the first to touch OpenSSL. */
 #define BARE_TOPIC(name) void bare_topic_##name(void)
 
 /* Where keys and operations are made: NULL, unless a topic sets it. */
 extern OSSL_LIB_CTX *libctx;
+/* For a topic whose config does not load powm. In the run on stock it does nothing, and gives NULL. */
+OSSL_PROVIDER *load_powm(void);
 
 /* transcript.c */
 
@@ -80,9 +82,13 @@ void check_outcomes(const char *file, int line, enum operation operation, unsign
 bool powm_expected(void);
 /* What powm does with a sound key of this size. */
 unsigned outcome_at(int modulus_bits);
+/* The same for the first public operations of an RSA key. */
+unsigned public_outcome_at(int modulus_bits, int exponent_bits);
 
 /* mock.c */
 
+/* The first only lets OSSL_PROVIDER_load find it. The second also makes it the random generator. */
+void offer_mock(void);
 OSSL_PROVIDER *load_mock(void);
 /* Restarts this thread's random numbers, so that a difference in one step does not spread. */
 void rewind_random(void);
@@ -124,9 +130,9 @@ struct field {
 
 EVP_PKEY_CTX *context_for(EVP_PKEY *key);
 EVP_PKEY_CTX *context_named(const char *type);
-/* Reads a private key, or parameters from a `.params` file. The result lives in the default provider. */
+/* Reads a private key, or parameters from a `.params` file. */
 EVP_PKEY *load(const char *file);
-/* These two live in the preferred provider. The first is NULL if OpenSSL refuses the fields. */
+/* NULL if OpenSSL refuses the fields. */
 EVP_PKEY *from_fields(const char *type, int selection, const struct field *fields, size_t count);
 EVP_PKEY *imported(EVP_PKEY *key, int selection);
 /* A copy that wraps an RSA, DSA or DH object, as programs written for OpenSSL 1.1 make. */

@@ -18,6 +18,11 @@ unsigned outcome_at(int modulus_bits)
     return may_decline ? ACCELERATED | NOT_FASTER : ACCELERATED;
 }
 
+unsigned public_outcome_at(int modulus_bits, int exponent_bits)
+{
+    return outcome_at(exponent_bits > 16 ? modulus_bits : 0);
+}
+
 struct tally tally(enum operation operation)
 {
     struct tally total = {0};

@@ -4,6 +4,16 @@
 
 OSSL_LIB_CTX *libctx;
 
+OSSL_PROVIDER *load_powm(void)
+{
+    if (!powm_expected())
+        return NULL;
+    CHECK(OSSL_PROVIDER_set_default_search_path(libctx, "."));
+    OSSL_PROVIDER *powm = OSSL_PROVIDER_load(libctx, "powm");
+    CHECK(powm != NULL);
+    return powm;
+}
+
 typedef void topic_fn(void);
 
 static topic_fn *find(const char *prefix, const char *name)
@@ -22,9 +32,10 @@ int main(int argc, char **argv)
 
     topic_fn *topic = find("topic_", argv[1]), *bare_topic = find("bare_topic_", argv[1]);
     if (topic != NULL) {
-        OSSL_PROVIDER *mock = load_mock();
+        OSSL_PROVIDER *stock = OSSL_PROVIDER_load(NULL, "default"), *mock = load_mock();
         topic();
         OSSL_PROVIDER_unload(mock);
+        OSSL_PROVIDER_unload(stock);
     } else {
         CHECK(bare_topic != NULL);
         bare_topic();

@@ -156,9 +156,14 @@ static int init(const OSSL_CORE_HANDLE *core, const OSSL_DISPATCH *in, const OSS
     return 1;
 }
 
-OSSL_PROVIDER *load_mock(void)
+void offer_mock(void)
 {
     CHECK(OSSL_PROVIDER_add_builtin(libctx, "mock", init));
+}
+
+OSSL_PROVIDER *load_mock(void)
+{
+    offer_mock();
     OSSL_PROVIDER *mock = OSSL_PROVIDER_load(libctx, "mock");
     CHECK(mock != NULL && RAND_set_DRBG_type(libctx, "MOCK-RNG", NULL, NULL, NULL));
     return mock;

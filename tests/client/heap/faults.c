@@ -1,97 +1,132 @@
-/* Flips bits in what the module keeps for a key. */
-#include "heap.h"
+/* Flips bits in all that the module keeps. Each flip is tried in a child, and every result must be right. */
+#include "steps.h"
 
 enum { FAULT_INDEX = 3, FLIPS_IN_A_BLOCK = 24 };
 
-static EVP_PKEY *key;
-static struct blob right;
+static enum operation operation;
+static uint64_t *flipped[2], bit;
 
-/* The signature must be right. Tells whether powm's own result was wrong. */
-static bool sign_with_flip(uint64_t *word, size_t bit)
+static uint64_t faults(void)
 {
-    uint64_t faults = tally(RSA_PRIVATE).by_outcome[FAULT_INDEX];
-    struct blob signature;
-
-    *word ^= 1ULL << bit;
-    EXPECT(RSA_PRIVATE, ACCELERATED | FAULT, CHECK(sign(key, NULL, &signature) == 1));
-    *word ^= 1ULL << bit;
-    CHECK(same_bytes(&signature, &right) && ERR_peek_error() == 0);
-    return tally(RSA_PRIVATE).by_outcome[FAULT_INDEX] > faults;
+    return tally(operation).by_outcome[FAULT_INDEX];
 }
 
-/* Returns how many of the blocks gave a wrong result. */
+/* Tells whether powm noticed. If so it must have recovered, and built again any table that it dropped. */
+static bool work_with_flips(void)
+{
+    uint64_t before = faults();
+    size_t held = bytes_held();
+
+    for (size_t i = 0; i < COUNT(flipped); i++)
+        if (flipped[i] != NULL)
+            *flipped[i] ^= bit;
+    /* Damage to two things may take two operations to find. */
+    for (size_t i = 0; i < COUNT(flipped); i++)
+        EXPECT(operation, ACCELERATED | FAULT, CHECK(try_step(operation, NULL) && ERR_peek_error() == 0));
+    bool has_noticed = faults() > before;
+
+    for (int use = 0; use == 0 || bytes_held() < held; use++)
+        EXPECT(operation, ACCELERATED, CHECK(use < 2 * MANY && try_step(operation, NULL)));
+    return has_noticed;
+}
+
+/* Returns in how many of the blocks a flip was noticed. */
 static size_t flip_throughout(const struct blocks *blocks)
 {
-    size_t harmful = 0;
+    static uint64_t seed = 11;
+    size_t noticed = 0;
 
     for (const struct block *block = blocks->list; block < blocks->list + blocks->count; block++) {
-        bool was_wrong = false;
+        size_t stride = block->count / FLIPS_IN_A_BLOCK + 1;
+        bool was_noticed = false;
 
-        /* An odd stride meets every lane of a vector. */
-        for (size_t i = 0; i < block->count; i += block->count / FLIPS_IN_A_BLOCK | 1)
-            was_wrong |= sign_with_flip(&block->words[i], 13 * i % 64);
-        harmful += was_wrong;
+        for (size_t i = 0; i + stride <= block->count; i += stride) {
+            seed = seed * 6364136223846793005 + 1442695040888963407;
+            flipped[0] = &block->words[i + (seed >> 32) % stride];
+            bit = 1ULL << (seed >> 58);
+            was_noticed |= in_child(work_with_flips);
+        }
+        noticed += was_noticed;
     }
-    return harmful;
+    return noticed;
 }
 
-static uint64_t *find(const struct blocks *blocks, const char *name)
+/* What the module keeps after this many uses, and did not before. */
+static struct blocks kept_for(enum operation wanted, int uses)
 {
-    uint64_t word = word_of(key, name);
+    size_t start = next_serial;
 
-    for (const struct block *block = blocks->list; block < blocks->list + blocks->count; block++)
-        for (size_t i = 0; i < block->count; i++)
-            if (block->words[i] == word)
-                return &block->words[i];
-    fail(__FILE__, __LINE__, name);
+    operation = wanted;
+    for (int use = 0; use < uses; use++)
+        EXPECT(operation, ACCELERATED, CHECK(try_step(operation, NULL)));
+    return numbers_since(start);
+}
+
+static void flip_in_rsa_key(const char *file)
+{
+    static const char *const shares[] = {"rsa-exponent1", "rsa-exponent2", "rsa-coefficient1"};
+    EVP_PKEY *key = fresh(file);
+
+    prepare_steps(file);
+    struct blocks public = kept_for(RSA_PUBLIC, 1);
+    CHECK(flip_throughout(&public) >= 3);
+    struct blocks private = kept_for(RSA_PRIVATE, 1);
+    CHECK(flip_throughout(&private) >= 6 && flip_throughout(&public) >= 3);
+
+    /* One half alone is wrong, which is the result that would give the primes away. */
+    for (size_t i = 0; i < COUNT(shares); i++) {
+        uint64_t word = word_of(key, shares[i]);
+
+        flipped[0] = NULL;
+        for (const struct block *block = private.list; block < private.list + private.count; block++)
+            for (size_t j = 0; j < block->count; j++)
+                if (block->words[j] == word) {
+                    flipped[0] = &block->words[j];
+                    CHECK(in_child(work_with_flips));
+                }
+        CHECK(flipped[0] != NULL);
+    }
+    /* No second flip, in the numbers of the check itself, lets a wrong half through. */
+    flipped[1] = flipped[0];
+    CHECK(flip_throughout(&public) == public.count);
+    flipped[1] = NULL;
+    EVP_PKEY_free(key);
 }
 
 TOPIC(rsa_faults)
 {
-    static const char *const files[] = {"rsa.pem", "rsa3.pem"};
-    static const char *const shares[] = {"rsa-exponent1", "rsa-exponent2", "rsa-coefficient1"};
-
-    for (size_t i = 0; i < COUNT(files); i++) {
-        key = fresh(files[i]);
-        size_t start = next_serial;
-        EXPECT(RSA_PRIVATE, ACCELERATED, CHECK(sign(key, NULL, &right) == 1));
-        CHECK(verify(key, &right) == 1);
-        struct blocks blocks = numbers_since(start);
-
-        /* One half alone is wrong, which is the result that would give the primes away. */
-        for (size_t j = 0; j < COUNT(shares); j++)
-            CHECK(sign_with_flip(find(&blocks, shares[j]), 5));
-        /* The three above, and a kernel's constants and R^2 for the primes and for the modulus. */
-        CHECK(flip_throughout(&blocks) >= 7);
-
-        /* No second flip, as in the tables of the check itself, lets a wrong half through. */
-        uint64_t *exponent = find(&blocks, shares[i]);
-        *exponent ^= 3;
-        CHECK(flip_throughout(&blocks) == blocks.count);
-        *exponent ^= 3;
-        EXPECT(RSA_PRIVATE, ACCELERATED, CHECK(sign_and_verify(key) == 1));
-        EVP_PKEY_free(key);
-    }
+    flip_in_rsa_key("rsa.pem");
+    flip_in_rsa_key("rsa3.pem");
 }
 
-/* Nothing checks a DSA signature, here or in stock. docs/security.md warns of what this shows. */
-TOPIC(dsa_table_fault)
+static void flip_in_tables(enum operation wanted, uint64_t tables)
 {
-    struct block table = {0};
+    uint64_t before = tally(TABLE_BUILD).by_outcome[0];
+    struct blocks all = kept_for(wanted, MANY), large = {0};
 
-    key = fresh("dsa.pem");
-    for (int i = 0; i < 40; i++)
-        EXPECT(DSA_SIGN, ACCELERATED, CHECK(sign(key, NULL, &right) == 1));
-    struct blocks blocks = numbers_since(0);
-    for (size_t i = 0; i < blocks.count; i++)
-        if (blocks.list[i].count > table.count)
-            table = blocks.list[i];
-    for (size_t i = 0; i < table.count; i += 9)
-        table.words[i] ^= 1U << 20;
+    for (size_t i = 0; i < all.count; i++)
+        if (all.list[i].count > 2048)
+            large.list[large.count++] = all.list[i];
+    CHECK(tally(TABLE_BUILD).by_outcome[0] == before + tables && large.count == tables);
+    CHECK(flip_throughout(&all) > tables);
+    /* A secret exponent's scan reads every entry. A public one reads, and checks, only those that it needs.
+     */
+    CHECK(wanted == DSA_VERIFY || flip_throughout(&large) == tables);
+}
 
-    struct blob wrong;
-    EXPECT(DSA_SIGN, ACCELERATED, CHECK(sign(key, NULL, &wrong) == 1));
-    CHECK(verify(key, &right) == 1 && verify(key, &wrong) == 0);
-    ERR_clear_error();
-    EVP_PKEY_free(key);
+TOPIC(group_faults)
+{
+    /* A new DH key has its own copy of the modulus, and so finds nothing kept. */
+    static const enum operation untabled[] = {DSA_SIGN, DSA_VERIFY, DH_DERIVE};
+
+    prepare_steps("rsa.pem");
+    size_t start = next_serial;
+    for (size_t i = 0; i < COUNT(untabled); i++) {
+        kept_for(untabled[i], 1);
+        struct blocks moduli = numbers_since(start);
+        CHECK(flip_throughout(&moduli) >= 3);
+    }
+    flip_in_tables(DSA_VERIFY, 2);
+    flip_in_tables(DSA_SIGN, 1);
+    flip_in_tables(DH_KEYGEN, 1);
 }

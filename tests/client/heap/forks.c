@@ -46,7 +46,7 @@ static bool wait_for_fork(bool by_powm)
 
 TOPIC(forks)
 {
-    prepare_steps();
+    prepare_steps("rsa.pem");
     for (operation = 0; operation < (enum operation)STEPS; operation++) {
         forks = 0;
         for (int use = 0; use < (operation <= RSA_PUBLIC || operation == DH_DERIVE ? 2 : MANY); use++)

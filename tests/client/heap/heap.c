@@ -86,6 +86,15 @@ void free(void *old)
     libc_free(old);
 }
 
+size_t bytes_held(void)
+{
+    size_t bytes = 0;
+
+    for (size_t i = 0; i < live.count; i++)
+        bytes += 8 * live.list[i].count;
+    return bytes;
+}
+
 bool holds(const uint64_t *words, size_t count, uint64_t word)
 {
     for (size_t i = 0; i < count; i++)

@@ -26,8 +26,10 @@ extern size_t next_serial, bytes_allocated;
 
 /* The module's live blocks from that serial on that hold numbers, and no pointer to another block. */
 struct blocks numbers_since(size_t serial);
+/* The bytes of all its live blocks. */
+size_t bytes_held(void);
 bool holds(const uint64_t *words, size_t count, uint64_t word);
 /* The second lowest word of one of the key's numbers. */
 uint64_t word_of(const EVP_PKEY *key, const char *name);
-/* A key in the preferred provider that has never been used. */
+/* An imported key that has never been used. */
 EVP_PKEY *fresh(const char *file);

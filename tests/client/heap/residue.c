@@ -1,6 +1,6 @@
 /* Searches the stack and the module's freed memory for anything made from an RSA key's primes. */
-#include "heap.h"
 #include "rsa_parts.h"
+#include "steps.h"
 
 #include <pthread.h>
 
@@ -105,6 +105,28 @@ TOPIC(residue)
     }
 }
 
+TOPIC(wiping_at_unload)
+{
+    struct rsa_parts damaged = rsa_parts(&rsa_2048, NULL);
+    OSSL_PROVIDER *powm = load_powm();
+    size_t start = next_serial;
+
+    damaged.exponent[0] = plus(damaged.exponent[0], 2);
+    EVP_PKEY *keys[] = {fresh("rsa.pem"), fresh("dsa.pem"), rsa_key(&damaged, IMPORTED)};
+    for (int use = 0; use < MANY; use++)
+        for (size_t i = 0; i < COUNT(keys); i++)
+            CHECK(sign_and_verify(keys[i]) == 1);
+    CHECK(numbers_since(start).count > 10);
+
+    before_free = count_unwiped;
+    CHECK(OSSL_PROVIDER_unload(powm));
+    CHECK(numbers_since(start).count == 0 && unwiped == 0);
+    for (size_t i = 0; i < COUNT(keys); i++) {
+        EXPECT(RSA_PRIVATE, UNCOUNTED, CHECK(sign_and_verify(keys[i]) == 1));
+        EVP_PKEY_free(keys[i]);
+    }
+}
+
 static void count_copies(struct block block, bool by_powm)
 {
     uint64_t reversed = __builtin_bswap64(secrets[0]);
@@ -124,17 +146,12 @@ static void watch_for_copies(EVP_PKEY *watched, const char *name, enum operation
     EXPECT(operation, outcome,
            CHECK((operation == DH_DERIVE ? derive(watched, watched, true, &out)
                                          : sign(watched, params, &out)) == 1));
-    /* A copy, and a use in the default provider. */
-    EVP_PKEY_free(EVP_PKEY_dup(watched));
-    EVP_PKEY_CTX *ctx = EVP_PKEY_CTX_new_from_pkey(libctx, watched, "provider=default");
-    CHECK((operation == DH_DERIVE ? EVP_PKEY_derive_init(ctx) : EVP_PKEY_sign_init(ctx)) == 1);
-    EVP_PKEY_CTX_free(ctx);
     EVP_PKEY_free(watched);
     before_free = NULL;
     CHECK(unwiped == 0);
 }
 
-/* OpenSSL copies a key into powm, and out again for stock's use. */
+/* powm reads a key's numbers, and makes a twin of a damaged key for stock's use. */
 TOPIC(copies_of_keys)
 {
     struct rsa_parts sound = rsa_parts(&rsa_2048, NULL), damaged = sound;
@@ -153,7 +170,7 @@ TOPIC(copies_of_keys)
         watch_for_copies(get("dh.pem"), "priv", DH_DERIVE, ACCELERATED, NULL);
         watch_for_copies(get("dsa.pem"), "priv", DSA_SIGN, ACCELERATED, NULL);
         if (SINCE(3, 2))
-            watch_for_copies(get("dsa.pem"), "priv", DSA_SIGN, UNSUPPORTED, rfc6979);
+            watch_for_copies(get("dsa.pem"), "priv", DSA_SIGN, ACCELERATED, rfc6979);
     }
 
     /* The control. */

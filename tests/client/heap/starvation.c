@@ -34,7 +34,7 @@ static bool attempt_step(void)
 
 TOPIC(starved_operations)
 {
-    prepare_steps();
+    prepare_steps("rsa.pem");
     for (int mode = 0; mode < 3; mode++) {
         only_powm = mode > 0;
         lasting = mode > 1;

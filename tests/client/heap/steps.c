@@ -25,9 +25,9 @@ static int verify_digest(EVP_PKEY *key, const struct blob *signature)
     return status;
 }
 
-void prepare_steps(void)
+void prepare_steps(const char *rsa_file)
 {
-    static const char *const files[KEYS] = {"rsa.pem", "dsa.pem", "dh.pem"};
+    const char *const files[KEYS] = {rsa_file, "dsa.pem", "dh.pem"};
 
     for (int i = 0; i < KEYS; i++) {
         keys[i] = fresh(files[i]);

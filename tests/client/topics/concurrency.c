@@ -91,9 +91,6 @@ TOPIC(concurrency)
 {
     for (int round = 0; round < ROUNDS; round++) {
         with_fresh_keys(round % 2, in_threads, in_child);
-        if (ASYNC_is_capable())
-            with_fresh_keys(round % 2, in_async_job, in_async_job);
-        else
-            puts("skipped: this OpenSSL has no async jobs");
+        with_fresh_keys(round % 2, in_async_job, in_async_job);
     }
 }

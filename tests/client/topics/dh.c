@@ -56,18 +56,17 @@ TOPIC(dh_parameter_files)
     for (size_t i = 0; i < COUNT(files); i++) {
         EVP_PKEY *parameters = load(files[i]), *old_style = legacy(parameters), *key;
         bool x942 = EVP_PKEY_is_a(parameters, "DHX");
-        unsigned outcomes = x942 ? UNCOUNTED | UNSUPPORTED : ACCELERATED;
         struct blob secret;
 
         printf("== %s\n", files[i]);
-        EXPECT(DH_KEYGEN, outcomes, key = generate(context_for(parameters), NULL, NULL));
+        EXPECT(DH_KEYGEN, ACCELERATED, key = generate(context_for(parameters), NULL, NULL));
         EXPECT(DH_DERIVE, ACCELERATED, CHECK(derive(key, key, true, &secret) == 1));
         show_bytes("secret", secret.data, secret.size);
         show_and_free("key", key);
         if (!x942) {
-            EXPECT(DH_KEYGEN, outcomes,
+            EXPECT(DH_KEYGEN, ACCELERATED,
                    show_and_free("legacy", generate(context_for(old_style), NULL, NULL)));
-            EXPECT(DH_KEYGEN, outcomes,
+            EXPECT(DH_KEYGEN, ACCELERATED,
                    show_and_free("300", generate(context_for(parameters), "priv_len", "300")));
             for (size_t j = 0; j < COUNT(bad_lengths); j++)
                 show_and_free(bad_lengths[j],

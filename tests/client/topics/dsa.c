@@ -30,9 +30,9 @@ static void nonce_type_changed_on_one_context(EVP_PKEY *key)
     EVP_PKEY_CTX *ctx = context_for(key);
 
     CHECK(EVP_PKEY_sign_init_ex(ctx, rfc6979) == 1);
-    sign_on(ctx, message, "RFC 6979 with no digest named", UNSUPPORTED | UNCOUNTED);
+    sign_on(ctx, message, "RFC 6979 with no digest named", ACCELERATED | UNCOUNTED);
     CHECK(EVP_PKEY_CTX_set_signature_md(ctx, EVP_sha256()) == 1);
-    sign_on(ctx, message, "RFC 6979 of a digest", UNSUPPORTED);
+    sign_on(ctx, message, "RFC 6979 of a digest", ACCELERATED);
     CHECK(EVP_PKEY_CTX_set_params(ctx, random_nonce));
     sign_on(ctx, message, "a random nonce again", ACCELERATED);
     EVP_PKEY_CTX_free(ctx);
@@ -49,7 +49,7 @@ static void composite_signature(EVP_PKEY *key, const struct blob *expected)
     CHECK(EVP_PKEY_sign_message_update(ctx, message, sizeof message) == 1);
     CHECK(EVP_PKEY_sign_message_final(ctx, out.data, &out.size) == 1 && same_bytes(&out, expected));
     CHECK(EVP_PKEY_sign_message_init(ctx, algorithm, rfc6979) == 1);
-    sign_on(ctx, message, "DSA-SHA256, RFC 6979", UNSUPPORTED);
+    sign_on(ctx, message, "DSA-SHA256, RFC 6979", ACCELERATED);
     CHECK(EVP_PKEY_sign_message_init(ctx, algorithm, NULL) == 1);
     sign_on(ctx, message, "DSA-SHA256", ACCELERATED);
     EVP_PKEY_CTX_free(ctx);
@@ -70,7 +70,7 @@ TOPIC(dsa_nonces)
     EXPECT(DSA_VERIFY, ACCELERATED, show_status("another key", verify(key, &signature)));
     show_and_free("generated key", fresh);
 #if SINCE(3, 2)
-    EXPECT(DSA_SIGN, UNSUPPORTED, CHECK(sign(key, rfc6979, &signature) == 1));
+    EXPECT(DSA_SIGN, ACCELERATED, CHECK(sign(key, rfc6979, &signature) == 1));
     EXPECT(DSA_VERIFY, ACCELERATED, CHECK(verify(key, &signature) == 1));
     show_bytes("RFC 6979", signature.data, signature.size);
     nonce_type_set_after_the_data(key, &signature);

@@ -32,7 +32,7 @@ static void use_usual_keys(void)
 }
 
 /* The rounds that use both keys and groups this often also build their tables. */
-enum { ROUNDS = 20 };
+enum { ROUNDS = 48 };
 
 TOPIC(floating_point_modes)
 {
@@ -109,11 +109,6 @@ TOPIC(async_job_stack)
     ASYNC_JOB *job = NULL;
     int status;
 
-    if (ASYNC_is_capable()) {
-        CHECK(ASYNC_start_job(&job, wait, &status, measure_job, NULL, 0) == ASYNC_FINISH && status == 1);
-    } else {
-        puts("skipped: this OpenSSL has no async jobs");
-        use_usual_keys();
-    }
+    CHECK(ASYNC_start_job(&job, wait, &status, measure_job, NULL, 0) == ASYNC_FINISH && status == 1);
     ASYNC_WAIT_CTX_free(wait);
 }

@@ -12,7 +12,7 @@ static void use(EVP_PKEY *key, EVP_PKEY *public_key)
         EXPECT(DH_DERIVE, ACCELERATED, CHECK(derive(key, public_key, true, &out) == 1));
     } else {
         EXPECT(dsa ? DSA_SIGN : RSA_PRIVATE, ACCELERATED, CHECK(sign(key, NULL, &out) == 1));
-        EXPECT(dsa ? DSA_VERIFY : RSA_PUBLIC, ACCELERATED, CHECK(verify(public_key, &out) == 1));
+        EXPECT(dsa ? DSA_VERIFY : RSA_PUBLIC, ACCELERATED, show_status("verify", verify(public_key, &out)));
     }
     show_bytes("result", out.data, out.size);
 }
@@ -50,9 +50,6 @@ TOPIC(keys)
                                     imported(file, EVP_PKEY_PUBLIC_KEY)};
 
         for (enum copy copy = 0; copy < COPIES; copy++) {
-            /* Stock 4.0 drops a legacy key's PSS restrictions. powm keeps them, as 3.x does. */
-            if (SINCE(4, 0) && copy == LEGACY && EVP_PKEY_is_a(file, "RSA-PSS"))
-                continue;
             printf("== %s, copy %d\n", files[i], copy);
             if (copy != PUBLIC_ONLY)
                 use(copies[copy], copies[PUBLIC_ONLY]);

@@ -5,15 +5,6 @@
 
 #include <openssl/rsa.h>
 
-static OSSL_PROVIDER *load_powm(void)
-{
-    if (!powm_expected())
-        return NULL;
-    OSSL_PROVIDER *powm = OSSL_PROVIDER_load(libctx, "powm");
-    CHECK(powm != NULL);
-    return powm;
-}
-
 static void unload(OSSL_PROVIDER *provider)
 {
     CHECK(provider == NULL || OSSL_PROVIDER_unload(provider));
@@ -38,7 +29,6 @@ static void use_both(EVP_PKEY *a, EVP_PKEY *b, unsigned outcomes)
 static void use_private_context(bool powm_first, bool key_outlives_context)
 {
     libctx = OSSL_LIB_CTX_new();
-    CHECK(OSSL_PROVIDER_set_default_search_path(libctx, "."));
     OSSL_PROVIDER *powm = powm_first ? load_powm() : NULL, *stock = OSSL_PROVIDER_load(libctx, "default");
     if (!powm_first)
         powm = load_powm();
@@ -49,10 +39,8 @@ static void use_private_context(bool powm_first, bool key_outlives_context)
     show_signature("pss.pem", RSA_PRIVATE);
     show_signature("dsa.pem", DSA_SIGN);
 
-    /* An object handed to the program never carries powm's method. */
     RSA *escaped = EVP_PKEY_get1_RSA(key);
     struct blob out;
-    CHECK(RSA_get_method(escaped) == RSA_PKCS1_OpenSSL());
 
     unload(powm);
     use_both(file, key, UNCOUNTED);

@@ -25,7 +25,9 @@ TOPIC(other_providers)
     show_signature("a key that cannot leave its provider", context_for(token), NULL, UNCOUNTED);
     show_signature("a digest from the legacy provider", context_for(key), md4, ACCELERATED);
     show_signature("a query for stock", EVP_PKEY_CTX_new_from_pkey(libctx, key, "provider=default"), NULL,
-                   UNCOUNTED);
+                   ACCELERATED);
+    show_signature("stunnel's query", EVP_PKEY_CTX_new_from_pkey(libctx, key, "provider!=fips"), NULL,
+                   ACCELERATED);
     show_signature("no query", context_for(key), NULL, ACCELERATED);
     EVP_PKEY_free(token);
     EVP_PKEY_free(key);
@@ -33,7 +35,7 @@ TOPIC(other_providers)
     OSSL_PROVIDER_unload(legacy_provider);
 }
 
-/* The caller sets the default query, and so judges the counters. */
+/* The caller sets the default query. */
 TOPIC(default_query)
 {
     EVP_MD *digest = EVP_MD_fetch(libctx, "MOCK-HASH", NULL);
@@ -41,7 +43,34 @@ TOPIC(default_query)
 
     CHECK(digest != NULL);
     printf("digest: %s\n", EVP_MD_get0_description(digest));
-    show_signature("signature", context_for(key), NULL, ACCELERATED | UNCOUNTED);
+    show_signature("signature", context_for(key), NULL, ACCELERATED);
     EVP_PKEY_free(key);
     EVP_MD_free(digest);
+}
+
+static int show_provider(OSSL_PROVIDER *provider, void *unused)
+{
+    if (strcmp(OSSL_PROVIDER_get0_name(provider), "powm") != 0)
+        printf("active: %s\n", OSSL_PROVIDER_get0_name(provider));
+    return 1;
+}
+
+/* Loads those that $PROVIDERS names. The mock stands for a token, since it offers RSA keys too. */
+BARE_TOPIC(own_providers)
+{
+    char *names = strdup(getenv("PROVIDERS"));
+
+    offer_mock();
+    for (char *name = strtok(names, " "); name != NULL; name = strtok(NULL, " "))
+        CHECK(OSSL_PROVIDER_load(NULL, name) != NULL);
+    free(names);
+
+    EVP_KEYMGMT *rsa = EVP_KEYMGMT_fetch(NULL, "RSA", NULL);
+    EVP_MD *md5 = EVP_MD_fetch(NULL, "MD5", NULL);
+    show_status(rsa != NULL ? OSSL_PROVIDER_get0_name(EVP_KEYMGMT_get0_provider(rsa)) : "no RSA", 1);
+    show_status(md5 != NULL ? OSSL_PROVIDER_get0_name(EVP_MD_get0_provider(md5)) : "no MD5", 1);
+    CHECK(OSSL_PROVIDER_do_all(NULL, show_provider, NULL));
+    CHECK(OSSL_PROVIDER_available(NULL, "powm") == powm_expected());
+    EVP_KEYMGMT_free(rsa);
+    EVP_MD_free(md5);
 }

@@ -2,8 +2,7 @@
 #include "damage.h"
 #include "rsa_parts.h"
 
-/* Returns whether OpenSSL accepts the key. */
-static bool try_key(const struct rsa_parts *parts, enum route route, unsigned private_outcomes)
+static void try_key(const struct rsa_parts *parts, enum route route, unsigned private_outcomes)
 {
     EVP_PKEY *key = rsa_key(parts, route);
     struct blob signature;
@@ -11,7 +10,7 @@ static bool try_key(const struct rsa_parts *parts, enum route route, unsigned pr
 
     show_status("key accepted", key != NULL);
     if (key == NULL)
-        return false;
+        return;
     EXPECT(RSA_PRIVATE, private_outcomes, status = sign(key, NULL, &signature));
     show_result("sign", status, &signature);
     if (status == 1)
@@ -20,20 +19,13 @@ static bool try_key(const struct rsa_parts *parts, enum route route, unsigned pr
     show_private_power(key, number(2), private_outcomes);
     show_public_power(key, number(2), ANY_ORDERLY);
     EVP_PKEY_free(key);
-    return true;
 }
 
 static void try_routes(const struct rsa_parts *parts, unsigned private_outcomes)
 {
     for (enum route route = 0; route < ROUTES; route++) {
         printf("route %d\n", route);
-        bool accepted = try_key(parts, route, private_outcomes);
-        /*
-         * 4.x refuses to import a private value longer than the modulus, yet uses one that came by
-         * another route. Every route to powm ends in an import, so here powm differs from stock.
-         */
-        if (SINCE(4, 0) && route == IMPORTED && !accepted)
-            return;
+        try_key(parts, route, private_outcomes);
     }
 }
 

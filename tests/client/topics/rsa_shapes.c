@@ -1,13 +1,18 @@
 /* Sound RSA keys of unusual shapes. A recipe that gave no prime would fail the round trip. */
 #include "rsa_parts.h"
 
+static unsigned public_outcome(const EVP_PKEY *key)
+{
+    return public_outcome_at(EVP_PKEY_get_bits(key), BN_num_bits(key_number(key, "e")));
+}
+
 static void show_round_trip(EVP_PKEY *key, unsigned outcomes)
 {
     struct blob signature;
 
     CHECK(key != NULL);
     EXPECT(RSA_PRIVATE, outcomes, CHECK(sign(key, NULL, &signature) == 1));
-    EXPECT(RSA_PUBLIC, outcomes, CHECK(verify(key, &signature) == 1));
+    EXPECT(RSA_PUBLIC, public_outcome(key), CHECK(verify(key, &signature) == 1));
     show_bytes("signature", signature.data, signature.size);
     EVP_PKEY_free(key);
 }
@@ -24,7 +29,7 @@ static void show_edge_inputs(const struct rsa_parts *parts, unsigned outcomes)
     for (size_t i = 0; i < COUNT(inputs); i++) {
         printf("input %zu\n", i);
         show_private_power(key, inputs[i], outcomes);
-        show_public_power(key, inputs[i], outcomes);
+        show_public_power(key, inputs[i], public_outcome(key));
     }
     random_is_one = false;
     puts("input n");
@@ -39,6 +44,9 @@ static void show_shapes(const struct rsa_shape *shapes, size_t count)
         struct rsa_parts parts = rsa_parts(&shapes[i], NULL);
         unsigned outcomes = outcome_at(shapes[i].bits);
 
+        /* From 3.5, an import reverses the primes after the second, which spoils the CRT values. */
+        if (SINCE(3, 5) && parts.primes > 3)
+            outcomes |= FAULT | UNSUPPORTED;
         printf("== shape %zu, %d bits\n", i, shapes[i].bits);
         show_round_trip(rsa_key(&parts, i % ROUTES), outcomes);
         if (shapes[i].bits < 5000)

@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 /* More uses than any table waits for. */
-enum { USES = 20, THREADS = 4 };
+enum { USES = 64, THREADS = 4 };
 
 static void expect_tables(struct tally before, uint64_t built)
 {
@@ -20,11 +20,10 @@ static void show_new_key(EVP_PKEY *group, const char *option, const char *value)
     show_and_free("key", key);
 }
 
-/* Stock, which is asked by name, finds that the public value matches the private one. */
 static void check_pair(EVP_PKEY *key)
 {
     const BIGNUM *public_value = power(key_number(key, "g"), key_number(key, "priv"), key_number(key, "p"));
-    EVP_PKEY_CTX *ctx = EVP_PKEY_CTX_new_from_pkey(libctx, key, "provider=default");
+    EVP_PKEY_CTX *ctx = context_for(key);
 
     CHECK(BN_cmp(public_value, key_number(key, "pub")) == 0);
     CHECK(EVP_PKEY_public_check(ctx) == 1 && EVP_PKEY_private_check(ctx) == 1);
@@ -134,26 +133,39 @@ static size_t heap_in_use(void)
     return heap.uordblks + heap.hblkhd;
 }
 
-/* These groups' tables would take twice the 8 MiB that the cache has. */
-TOPIC(table_flood)
+/* Uses each of some 2048-bit groups in turn. Returns how many tables that built. */
+static uint64_t use_groups(int first, int count, int uses)
 {
-    enum { GROUPS = 130, LIMIT = 8 << 20, ALL_ELSE = 1 << 20 };
-    struct tally before = tally(TABLE_BUILD);
-    size_t start = heap_in_use();
+    enum { LIMIT = 8 << 20, ALL_ELSE = 1 << 20 };
+    static size_t start;
+    uint64_t before = tally(TABLE_BUILD).by_outcome[0];
 
-    for (int i = 0; i < GROUPS; i++) {
+    start = start != 0 ? start : heap_in_use();
+    for (int i = first; i < first + count; i++) {
         const struct field fields[] = {{"p", from_recipe((struct recipe){MIXED, 2048, 0}, i)},
                                        {"g", number(2)}};
         EVP_PKEY *group = from_fields("DH", EVP_PKEY_KEY_PARAMETERS, fields, COUNT(fields));
 
-        for (int use = 0; use < 8; use++)
+        for (int use = 1; use < uses; use++)
             EVP_PKEY_free(generate(context_for(group), "priv_len", "256"));
         show_new_key(group, "priv_len", "256");
         EVP_PKEY_free(group);
         CHECK(heap_in_use() < start + LIMIT + ALL_ELSE);
     }
-    expect_tables(before, GROUPS);
-    CHECK(!powm_expected() || heap_in_use() > start + LIMIT / 2);
+    return tally(TABLE_BUILD).by_outcome[0] - before;
+}
+
+/* A table takes the time of four powers to build, and a power saves a quarter of its time over stock. */
+TOPIC(table_flood)
+{
+    enum { GROUPS = 130, BRIEF = 8, LONG = 24, USES_THAT_PAY = 16 };
+    uint64_t unpaid = use_groups(0, GROUPS / 2, BRIEF);
+
+    CHECK(unpaid <= GROUPS / 2 * BRIEF / USES_THAT_PAY * 4 / 3);
+    /* Their tables would take twice the 8 MiB that the cache has. Those that push others out are rationed. */
+    size_t start = heap_in_use();
+    uint64_t paid = use_groups(GROUPS, GROUPS, LONG);
+    CHECK(!powm_expected() || (paid > 20 && paid < GROUPS && heap_in_use() > start + (1 << 20)));
 }
 
 /* Checks a peer that lives beside the key, as one from a TLS handshake does. */

@@ -1,0 +1,56 @@
+//! DSA's exponentiations. Nonces and the arithmetic modulo `q` stay OpenSSL's.
+
+use super::moduli;
+use super::tables::{self, Request};
+use crate::base::counts::Declined;
+use crate::openssl::number::{Number, Output};
+use powm::internal::{Comb, Exponents, Words, product_of_powers_vartime};
+use powm_counts::Fallback;
+
+/// `g^k`. OpenSSL has added `q` to the nonce until it is exactly one bit longer than `q`.
+pub fn power_of_nonce(out: Output, g: Number, k: Number, p: Number, q: Number) -> Result<(), Declined> {
+    tables::pow(out, g, k, q.bits() + 1, p)
+}
+
+/// `g^u1 y^u2`, for a verification, in which nothing is secret.
+pub fn product_of_powers(
+    out: Output,
+    powers: [(Number, Number); 2],
+    p: Number,
+    q: Number,
+) -> Result<(), Declined> {
+    // For a base that is a multiple of `p`, stock gives 0 even if its exponent is 0.
+    if powers.iter().any(|(base, _)| base.is(0) || base.compare_vartime(p).is_ge()) {
+        return Err(Fallback::Unsupported.into());
+    }
+    moduli::accept(p)?;
+    let [(g, u1), (y, u2)] = powers;
+    let (modulus, g, u1, y, u2) = (p.read()?, g.read()?, u1.read()?, y.read()?, u2.read()?);
+    let table =
+        |base| Request { modulus: &modulus, base, bits: q.bits(), exponents: Exponents::Public }.table();
+    let found = [table(&g)?, table(&y)?];
+    let outcome = match &found {
+        [Some(g), Some(y)] => {
+            out.write(p.bits(), |out| Comb::product_vartime(out, [(&g.comb, &u1), (&y.comb, &u2)]))
+        }
+        [Some(g), None] => with_one_table(out, (&g.comb, &u1), (&y, &u2), p),
+        [None, Some(y)] => with_one_table(out, (&y.comb, &u2), (&g, &u1), p),
+        [None, None] => moduli::of_group(p)?
+            .write(out, |p, out| product_of_powers_vartime(p, out, [(&g, &u1), (&y, &u2)])),
+    };
+    tables::drop_damaged(&outcome, found.into_iter().flatten());
+    outcome
+}
+
+fn with_one_table(
+    out: Output,
+    tabled: (&Comb, &[u64]),
+    other: (&[u64], &[u64]),
+    p: Number,
+) -> Result<(), Declined> {
+    moduli::of_group(p)?.write(out, |p, out| {
+        let mut power = Words::zeroed(out.len())?;
+        Comb::product_vartime(&mut power, [tabled])?;
+        product_of_powers_vartime(p, out, [other, (&power, &[1])])
+    })
+}

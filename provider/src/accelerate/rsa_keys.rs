@@ -1,0 +1,111 @@
+//! What is kept of private RSA keys. All of it is secret, and is wiped when its key is freed.
+
+use super::moduli::accept_lengths;
+use super::state::settings;
+use crate::base::counts::Declined;
+use crate::base::recent::{Held, Recent};
+use crate::openssl::rsa_key::{MAX_PRIMES, RsaKey, StockMethod, Twin};
+use powm::internal::{CrtKey, Factor, Words, checksum, try_collect, words};
+use powm_counts::Fallback;
+
+/// Each is tagged with the address of OpenSSL's key.
+static PRIVATE: Recent<Private, 2048> = Recent::new();
+static TWINS: Recent<Twin, 64> = Recent::new();
+
+pub struct Private {
+    numbers: Numbers,
+    pub crt: CrtKey,
+}
+
+/// Each prime, exponent and coefficient in as many words as the longest prime, and then a checksum.
+struct Numbers {
+    words: Words,
+    len: usize,
+}
+
+impl Numbers {
+    fn read(key: &RsaKey) -> Result<Self, Declined> {
+        let mut lengths = [0; MAX_PRIMES];
+        let lengths = &mut lengths[..key.prime_count()];
+        for (i, length) in lengths.iter_mut().enumerate() {
+            let [prime, exponent, coefficient] = key.factor(i)?.map(|number| number.bits());
+            *length = Some(prime)
+                .filter(|_| prime >= exponent.max(coefficient).max(1))
+                .ok_or(Fallback::Unsupported)?;
+        }
+        accept_lengths(lengths)?;
+        let len = lengths.iter().fold(0, |len, bits| bits.div_ceil(64).max(len));
+        let mut words = Words::zeroed(3 * len * lengths.len() + 1)?;
+        let (sum, numbers) = words.split_last_mut().ok_or(Fallback::Internal)?;
+        for (i, factor) in numbers.chunks_mut(3 * len).enumerate() {
+            key.factor(i)?
+                .iter()
+                .zip(factor.chunks_mut(len))
+                .try_for_each(|(number, out)| number.read_into(out))?;
+        }
+        *sum = checksum(numbers);
+        Ok(Self { words, len })
+    }
+
+    fn is_intact(&self) -> bool {
+        self.words.split_last().is_some_and(|(&sum, numbers)| words::is_zero(sum ^ checksum(numbers)) == 1)
+    }
+
+    fn factors(&self) -> impl Iterator<Item = Factor<'_>> {
+        self.words.chunks_exact(3 * self.len).map(|factor| {
+            let [prime, exponent, coefficient] = [0, 1, 2].map(|i| &factor[i * self.len..][..self.len]);
+            Factor { prime, exponent, coefficient }
+        })
+    }
+}
+
+/// The key in powm's form. `may_keep` says that we will hear when it is freed.
+pub fn private(key: &RsaKey, may_keep: bool) -> Result<Held<'static, Private>, Declined> {
+    let numbers = Numbers::read(key)?;
+    if let Some(kept) = PRIVATE.find(key.address()) {
+        if kept.numbers.len == numbers.len && words::are_equal(&kept.numbers.words, &numbers.words) == 1 {
+            return Ok(Held::Shared(kept));
+        }
+        let key_has_changed = kept.numbers.is_intact();
+        kept.retire();
+        if !key_has_changed {
+            return Err(Fallback::Fault.into());
+        }
+    }
+    let crt = CrtKey::new(&try_collect(numbers.factors().map(Ok::<_, Declined>))?, settings().choice)?;
+    let private = Private { numbers, crt };
+    Ok(if may_keep { PRIVATE.keep(key.address(), private) } else { Held::own(private) }?)
+}
+
+/// A twin of the key, or `None` if memory is short. `may_keep` is as for [`private`].
+pub fn twin(key: &RsaKey, method: StockMethod, may_keep: bool) -> Option<Held<'static, Twin>> {
+    if let Some(kept) = TWINS.find(key.address()) {
+        if kept.key().is_some_and(|twin| are_equal(&twin, key).is_ok_and(|are_equal| are_equal)) {
+            return Some(Held::Shared(kept));
+        }
+        kept.retire();
+    }
+    let twin = Twin::new(key, method)?;
+    if may_keep { TWINS.keep(key.address(), twin) } else { Held::own(twin) }.ok()
+}
+
+fn are_equal(a: &RsaKey, b: &RsaKey) -> Result<bool, Declined> {
+    let mut same = 1;
+    for pair in a.numbers().zip(b.numbers()) {
+        same &= match pair {
+            (Some(a), Some(b)) => words::are_equal(&a?.read()?, &b?.read()?),
+            (a, b) => u64::from(a.is_none() && b.is_none()),
+        };
+    }
+    Ok(same == 1)
+}
+
+pub fn forget(address: usize) {
+    PRIVATE.forget(address);
+    TWINS.forget(address);
+}
+
+pub fn forget_all() {
+    PRIVATE.clear();
+    TWINS.clear();
+}

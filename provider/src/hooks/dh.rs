@@ -1,0 +1,109 @@
+//! The hook in `DH_OpenSSL()`, and the one in the default provider's key management. Stock checks a
+//! peer's key with a power that no method sees.
+
+use super::serve::serve;
+use crate::accelerate::dh;
+use crate::base::once::Once;
+use crate::openssl::callback::{Callback, Edit, Method};
+use crate::openssl::dh_key::DhKey;
+use crate::openssl::dispatch;
+use crate::openssl::host::{self, Unfit, is_in_libcrypto};
+use crate::openssl::number::{Number, Output};
+use crate::openssl::sys::{self, BIGNUM, BN_CTX, BN_MONT_CTX, DH, OSSL_DISPATCH};
+use powm_counts::Operation;
+use std::ffi::{c_int, c_void};
+
+type Power = unsafe extern "C" fn(
+    *const DH,
+    *mut BIGNUM,
+    *const BIGNUM,
+    *const BIGNUM,
+    *const BIGNUM,
+    *mut BN_CTX,
+    *mut BN_MONT_CTX,
+) -> c_int;
+type Validate = unsafe extern "C" fn(*const c_void, c_int, c_int) -> c_int;
+
+struct Hooks {
+    power: Callback<Power>,
+    /// For the key types `DH` and `DHX`.
+    checks: [Option<Callback<Validate>>; 2],
+}
+
+static HOOKS: Once<Hooks> = Once::new();
+
+pub fn prepare() -> Result<(), Unfit> {
+    // SAFETY: the table and the setter belong together.
+    let find = || unsafe {
+        let method = Method::new(sys::DH_OpenSSL(), sys::DH_meth_dup, sys::DH_meth_free)?;
+        let power = method.callback(sys::DH_meth_set_bn_mod_exp, power, is_in_libcrypto)?;
+        Ok(Hooks { power, checks: find_checks()? })
+    };
+    HOOKS.get_or_try(find).map(drop)
+}
+
+fn find_checks() -> Result<[Option<Callback<Validate>>; 2], Unfit> {
+    // OpenSSL does not promise that the provider's keys are `DH` objects. Its source shows it up to 4.1.
+    if !host::is_older_than((4, 2)) {
+        return Ok([None, None]);
+    }
+    let [dh, dhx] = dispatch::key_management([b"DH", b"DHX"]).ok_or(Unfit::OutOfMemory)?;
+    // SAFETY: the tables are libcrypto's, and the entry with that id has a function of this type.
+    let find = |table: Option<_>, ours: Validate| unsafe {
+        let entry = table.and_then(|table| dispatch::entry(table, sys::OSSL_FUNC_KEYMGMT_VALIDATE));
+        let field = std::mem::offset_of!(OSSL_DISPATCH, function) / size_of::<usize>();
+        entry.map(|entry| Callback::at(entry, field, ours, is_in_libcrypto)).transpose()
+    };
+    Ok([find(dh, validate::<0>)?, find(dhx, validate::<1>)?])
+}
+
+pub fn edits() -> impl DoubleEndedIterator<Item = &'static Edit> {
+    HOOKS.get().into_iter().map(|hooks| &hooks.power.edit)
+}
+
+pub fn check_edits() -> impl Iterator<Item = &'static Edit> {
+    HOOKS.get().into_iter().flat_map(|hooks| &hooks.checks).flatten().map(|check| &check.edit)
+}
+
+unsafe extern "C" fn power(
+    key: *const DH,
+    out: *mut BIGNUM,
+    base: *const BIGNUM,
+    exponent: *const BIGNUM,
+    p: *const BIGNUM,
+    context: *mut BN_CTX,
+    montgomery: *mut BN_MONT_CTX,
+) -> c_int {
+    let Some(stock) = HOOKS.get().and_then(|hooks| hooks.power.stock) else { return 0 };
+    // SAFETY: the arguments are OpenSSL's.
+    unsafe {
+        let stock = || stock(key, out, base, exponent, p, context, montgomery);
+        let Some(dh) = DhKey::new(key) else { return stock() };
+        let is_keygen = base == sys::DH_get0_g(key);
+        let work = if is_keygen { dh::public_value } else { dh::shared_secret };
+        let ours = || work(Output::new(out), dh, Number::new(base)?, Number::new(exponent)?, Number::new(p)?);
+        serve(if is_keygen { Operation::DhKeygen } else { Operation::DhDerive }, ours, stock)
+    }
+}
+
+unsafe extern "C" fn validate<const TYPE: usize>(
+    key: *const c_void,
+    selection: c_int,
+    depth: c_int,
+) -> c_int {
+    let Some(stock) = HOOKS.get().and_then(|hooks| hooks.checks[TYPE].as_ref()?.stock) else { return 0 };
+    let is_quick = depth == sys::OSSL_KEYMGMT_VALIDATE_QUICK_CHECK;
+    // SAFETY: the arguments are OpenSSL's, and the key is a `DH` or null.
+    unsafe {
+        let stock = || stock(key, selection, depth);
+        match DhKey::new(key.cast()) {
+            Some(key)
+                if selection == sys::OSSL_KEYMGMT_SELECT_PUBLIC_KEY
+                    && dh::check_is_a_power(key, is_quick) =>
+            {
+                serve(Operation::DhCheck, || dh::check_peer(key), stock)
+            }
+            _ => stock(),
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! What every hook does around its work.
+
+use crate::accelerate::{self, state::is_on};
+use crate::base::boundary;
+use crate::base::counts::{self, Declined};
+use powm_counts::{Fallback, Operation};
+use std::ffi::c_int;
+
+/// Runs `ours` and counts the outcome. If that declines or panics, `stock` gives the answer.
+pub fn serve(
+    operation: impl Into<Option<Operation>>,
+    ours: impl FnOnce() -> Result<(), Declined>,
+    stock: impl FnOnce() -> c_int,
+) -> c_int {
+    if !is_on() {
+        return boundary(0, stock);
+    }
+    let outcome = boundary(Err(Fallback::Internal), || ours().map_err(|declined| declined.0));
+    if let Some(operation) = operation.into() {
+        counts::add(operation, outcome);
+    }
+    if powm::internal::self_test_failed() {
+        counts::label(accelerate::state::kernel_name());
+    }
+    let status = if outcome.is_ok() { 1 } else { boundary(0, stock) };
+    // Another thread has unloaded powm meanwhile, and may have missed what this call kept.
+    if !is_on() {
+        boundary((), accelerate::forget_everything);
+    }
+    status
+}

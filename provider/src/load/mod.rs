@@ -1,0 +1,7 @@
+//! Being loaded and unloaded, the settings, and why powm is inert.
+
+pub mod describe;
+pub mod inert;
+pub mod instance;
+mod process;
+mod settings;

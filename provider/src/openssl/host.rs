@@ -1,0 +1,125 @@
+//! Finding the libcrypto that loaded us.
+//!
+//! Linking one would pick the wrong copy for some hosts. It may be a library, the executable
+//! itself, hidden in a static link, or in the process twice; we serve the first that we can use.
+
+use super::sys::{self, FUNCTIONS, Functions};
+use crate::base::boundary;
+use libc::{RTLD_LAZY, RTLD_NOLOAD, dl_phdr_info};
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ops::Range;
+
+/// Why powm cannot serve this libcrypto.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unfit {
+    Hidden,
+    Second,
+    UnknownVersion,
+    /// Someone else has changed a callback.
+    Edited,
+    /// The system will not make a table's page writable.
+    ReadOnly,
+    OutOfMemory,
+}
+
+impl From<powm::internal::Error> for Unfit {
+    fn from(_: powm::internal::Error) -> Self {
+        Self::OutOfMemory
+    }
+}
+
+/// Binds [`sys`] to the object whose code holds `caller`.
+pub fn bind(caller: usize) -> Result<(), Unfit> {
+    let segment = Segment::holding(caller).ok_or(Unfit::Hidden)?;
+    let functions = FUNCTIONS.get_or_try(|| functions_in(&segment))?;
+    segment.range.contains(&functions.OPENSSL_version_major).then_some(()).ok_or(Unfit::Second)
+}
+
+fn functions_in(code: &Segment) -> Result<Functions, Unfit> {
+    // SAFETY: the object is running us, so it and its name stay loaded. The executable's name is
+    // empty, which `dlopen` takes to mean it. On success the handle stays open for good.
+    unsafe {
+        let library = libc::dlopen(code.object, RTLD_LAZY | RTLD_NOLOAD);
+        if library.is_null() {
+            libc::dlerror();
+            return Err(Unfit::Hidden);
+        }
+        // A symbol counts only if it lies in that very object. `dladdr` would cost a millisecond.
+        let find =
+            |name: &CStr| Some(libc::dlsym(library, name.as_ptr()).addr()).filter(|f| code.range.contains(f));
+        let functions = Functions::find(find).ok_or(Unfit::Hidden).and_then(|functions| {
+            let major = std::mem::transmute::<usize, extern "C" fn() -> u32>(functions.OPENSSL_version_major);
+            matches!(major(), 3 | 4).then_some(functions).ok_or(Unfit::UnknownVersion)
+        });
+        libc::dlerror();
+        functions.inspect_err(|_| _ = libc::dlclose(library))
+    }
+}
+
+/// Whether the host's major and minor version come before this one.
+pub fn is_older_than(version: (u32, u32)) -> bool {
+    // SAFETY: neither takes an argument.
+    unsafe { (sys::OPENSSL_version_major(), sys::OPENSSL_version_minor()) < version }
+}
+
+pub fn is_in_libcrypto(function: usize) -> bool {
+    let code = FUNCTIONS.get().and_then(|functions| Segment::holding(functions.OPENSSL_version_major));
+    code.is_some_and(|code| code.range.contains(&function))
+}
+
+pub fn page_size() -> usize {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
+/// A loaded part of an object.
+pub struct Segment {
+    object: *const c_char,
+    range: Range<usize>,
+    /// What the dynamic loader allows on the page that was asked about, as `mprotect` takes it.
+    pub protection: c_int,
+}
+
+impl Segment {
+    pub fn holding(address: usize) -> Option<Self> {
+        find_object(|object| {
+            let (range, flags) =
+                segments(object, libc::PT_LOAD).find(|(range, _)| range.contains(&address))?;
+            // Once it has relocated them, the loader seals the pages up to the last whole one.
+            let page = |address: usize| address / page_size();
+            let is_sealed = segments(object, libc::PT_GNU_RELRO)
+                .any(|(sealed, _)| (page(sealed.start)..page(sealed.end)).contains(&page(address)));
+            let allow = |flag, protection| if flags & flag != 0 && !is_sealed { protection } else { 0 };
+            let protection =
+                libc::PROT_READ | allow(libc::PF_W, libc::PROT_WRITE) | allow(libc::PF_X, libc::PROT_EXEC);
+            Some(Self { object: object.dlpi_name, range, protection })
+        })
+    }
+}
+
+/// The addresses and the flags of an object's segments of one kind.
+fn segments(object: &dl_phdr_info, kind: u32) -> impl Iterator<Item = (Range<usize>, u32)> {
+    // SAFETY: the loader gives this many headers.
+    let headers = unsafe { std::slice::from_raw_parts(object.dlpi_phdr, object.dlpi_phnum.into()) };
+    headers.iter().filter(move |header| header.p_type == kind).map(|header| {
+        let start = object.dlpi_addr.wrapping_add(header.p_vaddr) as usize;
+        (start..start + header.p_memsz as usize, header.p_flags)
+    })
+}
+
+/// The first answer that `visit` gives for a loaded object.
+fn find_object<T>(mut visit: impl FnMut(&dl_phdr_info) -> Option<T>) -> Option<T> {
+    type Visit<'a> = &'a mut dyn FnMut(&dl_phdr_info) -> bool;
+    unsafe extern "C" fn callback(object: *mut dl_phdr_info, _: usize, visit: *mut c_void) -> c_int {
+        // SAFETY: `visit` is the one below, and the loader describes a live object.
+        boundary(1, || unsafe { (*visit.cast::<Visit>())(&*object) }.into())
+    }
+    let mut found = None;
+    let mut until_found: Visit = &mut |object| {
+        found = visit(object);
+        found.is_some()
+    };
+    // SAFETY: the callback takes this very argument.
+    unsafe { libc::dl_iterate_phdr(Some(callback), (&raw mut until_found).cast()) };
+    found
+}

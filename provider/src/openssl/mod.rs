@@ -1,0 +1,24 @@
+//! The host's libcrypto: finding it, handles for its numbers and keys, and editing its tables.
+//!
+//! Unless it says more, an `unsafe fn` here needs what OpenSSL promises its callbacks: that each
+//! pointer is null or live, and of the kind that its name says.
+
+pub mod callback;
+pub mod core;
+pub mod dh_key;
+pub mod dispatch;
+pub mod host;
+pub mod number;
+pub mod rsa_key;
+#[allow(dead_code)]
+pub mod sys;
+
+/// Runs `body`, and leaves the host's error queue as it was. libcrypto must be bound.
+pub fn quietly<T>(body: impl FnOnce() -> T) -> T {
+    // SAFETY: neither takes an argument.
+    unsafe { sys::ERR_set_mark() };
+    let result = body();
+    // SAFETY: as above.
+    unsafe { sys::ERR_pop_to_mark() };
+    result
+}

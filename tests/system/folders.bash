@@ -1,0 +1,25 @@
+# shellcheck shell=bash
+# Folders that cannot hold the module, or anything at all.
+
+mkdir noexec full
+mount -n -t tmpfs -o noexec,mode=755 tmpfs noexec
+mount -n -t tmpfs -o size=4k tmpfs full
+head -c 4096 /dev/zero > full/filler
+cp policy.cnf test.cnf
+
+refuses 'mounted noexec' "$POWM" enable --config test.cnf --module-dir noexec
+refuses 'failed to map segment' "$POWM" enable --config test.cnf --module-dir noexec
+refuses 'mounted noexec' "$POWM" enable --config test.cnf --module-dir noexec/new --dry-run
+TMPDIR=$PWD/noexec refuses 'mounted noexec' "$POWM" enable --config test.cnf --module-dir modules --dry-run
+TMPDIR=$PWD/full refuses 'No space left' "$POWM" enable --config test.cnf --module-dir modules --dry-run
+TMPDIR=$PWD/noexec refuses 'mounted noexec' "$POWM" bench
+cmp policy.cnf test.cnf
+
+# No check needs a temporary file.
+export TMPDIR=$PWD/full
+says 'now enabled' "$POWM" enable --config test.cnf --module-dir modules
+says 'is active' "$POWM" status --config test.cnf
+says powm "$POWM" run --config policy.cnf -- openssl list -providers
+# shellcheck disable=SC2016
+echo 'other::copy = $powm_provider::module' >> test.cnf
+refuses 'other lines depend on the block' "$POWM" disable --config test.cnf

@@ -1,0 +1,31 @@
+# shellcheck shell=bash
+# Debian's PostgreSQL and Postfix, whose launchers clear the environment. A script stands in for postconf.
+
+# Runs the commands that a refusal ends with.
+follow_advice() {
+    local advice
+    ! advice=$("$POWM" enable --service "$1" 2>&1) || fail "$1 was enabled with no way to get powm"
+    [ ! -e "/etc/systemd/system/$1.service.d" ] || fail "a refusal wrote the drop-in"
+    sed -n 's/^  //p' <<< "$advice" | bash -e
+    says 'now enabled' "$POWM" enable --service "$1"
+}
+
+rm -rf /etc/postgresql
+mkdir -p /etc/postgresql/15/main bin
+echo '# environment variables for postgres processes' > /etc/postgresql/15/main/environment
+refuses 'no such cluster' "$POWM" enable --service postgresql@15-typo
+follow_advice postgresql@15-main
+says "OPENSSL_CONF = '/etc/powm/postgresql@15-main.service.cnf'" tail -n 1 /etc/postgresql/15/main/environment
+refuses 'already; name that file with --config' "$POWM" enable --service postgresql
+
+echo 'MAIL_CONFIG TZ' > imported
+cat > bin/postconf << 'END'
+#!/bin/sh
+if [ "$1" = -h ]; then cat imported; else echo "${2#import_environment = }" > imported; fi
+END
+printf '#!/bin/sh\n' > bin/postfix
+chmod +x bin/*
+PATH=$PWD/bin:$PATH
+follow_advice postfix@-
+says 'MAIL_CONFIG TZ OPENSSL_CONF=/etc/powm/postfix@-.service.cnf' cat imported
+says import_environment "$POWM" run -- postfix start
