@@ -142,13 +142,13 @@ impl Request<'_> {
     }
 }
 
-/// After a fault, drops those of the tables that are to blame.
+/// After a fault, drops the tables that took part.
 pub fn drop_damaged(
     outcome: &Result<(), Declined>,
     tables: impl IntoIterator<Item = Pinned<'static, Table>>,
 ) {
     if let Err(Declined(Fallback::Fault)) = outcome {
-        tables.into_iter().filter(|table| table.comb.check().is_err()).for_each(Pinned::retire);
+        tables.into_iter().for_each(Pinned::retire);
     }
 }
 

@@ -105,7 +105,7 @@ static void flip_in_tables(enum operation wanted, uint64_t tables)
     struct blocks all = kept_for(wanted, MANY), large = {0};
 
     for (size_t i = 0; i < all.count; i++)
-        if (all.list[i].count > 2048)
+        if (all.list[i].count > 4096)
             large.list[large.count++] = all.list[i];
     CHECK(tally(TABLE_BUILD).by_outcome[0] == before + tables && large.count == tables);
     CHECK(flip_throughout(&all) > tables);
