@@ -35,6 +35,10 @@ fn each_kind_of_row_is_measured() {
         "dsa1024-verify",
         "ffdhe2048-derive",
         "dh1024-keygen-once",
+        "rsa1024e3-sign-load",
+        "dsa1024-verify-3keys",
+        "dh1024-exchange-2keys",
+        "dh1024-keygen-load",
     ];
     measure(&mut Sandbox::new().powm(&["bench"]), &rows);
 }

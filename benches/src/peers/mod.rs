@@ -26,7 +26,7 @@ pub struct Task {
 
 impl Task {
     pub fn new(arena: &Arena, row: Row) -> Result<Self> {
-        let key = arena.keys.borrow_mut().rsa(row.bits, 2)?;
+        let key = arena.keys.borrow_mut().rsa(row.bits, 2, 65537)?;
         let private = Key::decode(arena.stock, key.algorithm, Part::Private, &key.private)?;
         let signature = private.signer()?.sign(&Sha256::digest(MESSAGE))?.to_vec();
         Ok(Self { signs: row.action == Action::Sign, key, signature })

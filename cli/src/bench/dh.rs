@@ -1,12 +1,13 @@
 //! Diffie-Hellman rows, with the calls that a TLS server makes.
 
+use std::collections::VecDeque;
 use std::ffi::CString;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
 use super::race::{Contestant, repeat};
-use super::row::{Action, Row};
+use super::row::{Action, Row, TURN, Usage};
 use crate::libcrypto::{Context, Key, KeyContext, Part};
 
 /// Exchanges take turns with this many peers, so that no branch predictor learns one's value.
@@ -86,7 +87,9 @@ pub struct Dh<Groups> {
     context: Context,
     stock: Context,
     next_group: Groups,
-    party: Party,
+    /// The latest call was by the first.
+    parties: VecDeque<Party>,
+    calls: usize,
 }
 
 impl<Groups: FnMut() -> Group> Dh<Groups> {
@@ -96,29 +99,39 @@ impl<Groups: FnMut() -> Group> Dh<Groups> {
         context: Context,
         stock: Context,
         group: &Group,
-        next_group: Groups,
+        mut next_group: Groups,
     ) -> Result<Self> {
-        let peers = if row.action == Action::Exchange && !row.once { PEERS } else { 1 };
-        Ok(Self { row, context, stock, next_group, party: Party::new(group, context, stock, peers)? })
+        let peers = if row.action == Action::Exchange && row.usage == Usage::Warm { PEERS } else { 1 };
+        let groups = [group.clone()].into_iter().chain((1..row.key_count()).map(|_| next_group()));
+        let parties = groups.map(|group| Party::new(&group, context, stock, peers)).collect::<Result<_>>()?;
+        Ok(Self { row, context, stock, next_group, parties, calls: 0 })
     }
 
     fn time_first_use(&mut self) -> Result<Duration> {
-        self.party = Party::new(&(self.next_group)(), self.context, self.stock, 1)?;
+        let (group, party) = ((self.next_group)(), &mut self.parties[0]);
+        *party = Party::new(&group, self.context, self.stock, 1)?;
         let clock = Instant::now();
-        self.party.call(self.row.action)?;
+        if self.row.usage == Usage::Load {
+            party.generator = group.generator(self.context)?;
+        }
+        party.call(self.row.action)?;
         Ok(clock.elapsed())
     }
 }
 
 impl<Groups: FnMut() -> Group> Contestant for Dh<Groups> {
     fn time(&mut self, calls: u32) -> Result<Duration> {
-        if self.row.once {
+        if matches!(self.row.usage, Usage::Once | Usage::Load) {
             return (0..calls).map(|_| self.time_first_use()).sum();
         }
-        repeat(calls, || self.party.call(self.row.action))
+        repeat(calls, || {
+            self.calls += 1;
+            self.parties.rotate_left(self.calls.is_multiple_of(TURN).into());
+            self.parties[0].call(self.row.action)
+        })
     }
 
     fn check(&mut self) -> Result<()> {
-        self.party.check(self.row.action)
+        self.parties[0].check(self.row.action)
     }
 }

@@ -1,12 +1,13 @@
 //! RSA and DSA rows. Keys are decoded from DER, as a server's are, and padding is PKCS #1 v1.5.
 
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
 use super::keys::KeyPair;
 use super::race::{Contestant, repeat};
-use super::row::{Action, Row};
+use super::row::{Action, Row, TURN, Usage};
 use crate::libcrypto::{Context, Key, KeyContext, Part};
 
 /// What is signed, as a SHA-256 digest, or encrypted.
@@ -68,24 +69,32 @@ pub struct Keyed<Cases> {
     context: Context,
     stock: Context,
     next_case: Cases,
-    case: Case,
-    operation: KeyContext,
+    /// The latest call was with the first.
+    ready: VecDeque<(Case, KeyContext)>,
+    calls: usize,
     answer: Vec<u8>,
 }
 
 impl<Cases: FnMut() -> Result<Case>> Keyed<Cases> {
     /// Works in `context`, and has its answers checked in `stock`.
-    pub fn new(row: Row, context: Context, stock: Context, case: Case, next_case: Cases) -> Result<Self> {
-        let operation = start(&decode(context, &case.pair, row.action)?, row.action)?;
-        Ok(Self { row, context, stock, next_case, case, operation, answer: Vec::new() })
+    pub fn new(row: Row, context: Context, stock: Context, case: Case, mut next_case: Cases) -> Result<Self> {
+        let prepare = |case: Result<Case>| {
+            let case = case?;
+            start(&decode(context, &case.pair, row.action)?, row.action).map(|operation| (case, operation))
+        };
+        let cases = [Ok(case)].into_iter().chain((1..row.key_count()).map(|_| next_case()));
+        let ready = cases.map(prepare).collect::<Result<_>>()?;
+        Ok(Self { row, context, stock, next_case, ready, calls: 0, answer: Vec::new() })
     }
 
-    /// Times all that follows decoding, up to the freeing of the key.
+    /// The time includes the freeing of the key.
     fn time_first_use(&mut self) -> Result<Duration> {
-        self.case = (self.next_case)()?;
-        let key = decode(self.context, &self.case.pair, self.row.action)?;
-        let clock = Instant::now();
-        call(&mut start(&key, self.row.action)?, self.row.action, &self.case.input, &mut self.answer)?;
+        let case = &mut self.ready[0].0;
+        *case = (self.next_case)()?;
+        let before_decoding = Instant::now();
+        let key = decode(self.context, &case.pair, self.row.action)?;
+        let clock = if self.row.usage == Usage::Load { before_decoding } else { Instant::now() };
+        call(&mut start(&key, self.row.action)?, self.row.action, &case.input, &mut self.answer)?;
         drop(key);
         Ok(clock.elapsed())
     }
@@ -93,14 +102,19 @@ impl<Cases: FnMut() -> Result<Case>> Keyed<Cases> {
 
 impl<Cases: FnMut() -> Result<Case>> Contestant for Keyed<Cases> {
     fn time(&mut self, calls: u32) -> Result<Duration> {
-        if self.row.once {
+        if matches!(self.row.usage, Usage::Once | Usage::Load) {
             return (0..calls).map(|_| self.time_first_use()).sum();
         }
-        repeat(calls, || call(&mut self.operation, self.row.action, &self.case.input, &mut self.answer))
+        repeat(calls, || {
+            self.calls += 1;
+            self.ready.rotate_left(self.calls.is_multiple_of(TURN).into());
+            let (case, operation) = &mut self.ready[0];
+            call(operation, self.row.action, &case.input, &mut self.answer)
+        })
     }
 
     fn check(&mut self) -> Result<()> {
-        let Case { pair, input } = &self.case;
+        let Case { pair, input } = &self.ready[0].0;
         let right = match self.row.action {
             Action::Sign => answer(self.stock, pair, Action::Verify, &self.answer).is_ok(),
             Action::Verify => {

@@ -11,9 +11,9 @@ use anyhow::{Context as _, Result};
 use num_bigint::BigUint;
 use yasna::DERWriterSeq;
 
+use super::row::USUAL_EXPONENT;
 use crate::libcrypto::Libcrypto;
 
-pub const PUBLIC_EXPONENT: u32 = 65537;
 /// RSA factors up to this size are prime, so that other libraries accept the usual keys.
 const LARGEST_PRIME: u64 = 2048;
 
@@ -36,7 +36,7 @@ struct Subgroup {
 pub struct Keys {
     libcrypto: Libcrypto,
     random: fastrand::Rng,
-    rsa: HashMap<(u64, u64), KeyPair>,
+    rsa: HashMap<(u64, u64, u32), KeyPair>,
     subgroup: Option<Subgroup>,
 }
 
@@ -71,31 +71,33 @@ impl Keys {
         (number | (BigUint::from(63u8) << (bits - 6))) / step * step + 1u8
     }
 
-    fn prime(&mut self, bits: u64, step: &BigUint) -> Result<BigUint> {
+    /// One that suits the public exponent `e`.
+    fn prime(&mut self, bits: u64, step: &BigUint, e: u32) -> Result<BigUint> {
         loop {
             let candidate = self.number(bits, step);
-            if &candidate % PUBLIC_EXPONENT != 1u8.into() && self.libcrypto.is_prime(&candidate)? {
+            if &candidate % e != 1u8.into() && self.libcrypto.is_prime(&candidate)? {
                 return Ok(candidate);
             }
         }
     }
 
     /// An RSA factor and its totient.
-    fn factor(&mut self, bits: u64) -> Result<(BigUint, BigUint)> {
+    fn factor(&mut self, bits: u64, e: u32) -> Result<(BigUint, BigUint)> {
         let count = if bits <= LARGEST_PRIME { 1 } else { bits.div_ceil(1024) };
         let primes: Vec<_> =
-            split(bits, count).map(|bits| self.prime(bits, &2u8.into())).collect::<Result<_>>()?;
+            split(bits, count).map(|bits| self.prime(bits, &2u8.into(), e)).collect::<Result<_>>()?;
         Ok((primes.iter().product(), primes.iter().map(|prime| prime - 1u8).product()))
     }
 
     /// The same key for the same size, in the form of RFC 8017, A.1.
-    pub fn rsa(&mut self, bits: u64, primes: u64) -> Result<KeyPair> {
-        if let Some(key) = self.rsa.get(&(bits, primes)) {
+    pub fn rsa(&mut self, bits: u64, primes: u64, e: u32) -> Result<KeyPair> {
+        let name = (bits, primes, e);
+        if let Some(key) = self.rsa.get(&name) {
             return Ok(key.clone());
         }
         let (factors, totients): (Vec<_>, Vec<_>) =
-            split(bits, primes).map(|bits| self.factor(bits)).collect::<Result<_>>()?;
-        let (n, e) = (factors.iter().product(), PUBLIC_EXPONENT.into());
+            split(bits, primes).map(|bits| self.factor(bits, e)).collect::<Result<_>>()?;
+        let (n, e) = (factors.iter().product(), e.into());
         let d = inverse(&e, &totients.iter().product())?;
         let exponents: Vec<_> = totients.iter().map(|totient| &d % totient).collect();
         let q_inverse = inverse(&factors[1], &factors[0])?;
@@ -114,15 +116,15 @@ impl Keys {
             })
         });
         let key = KeyPair { algorithm: c"RSA", private, public: der(&[&n, &e]) };
-        Ok(self.rsa.entry((bits, primes)).or_insert(key).clone())
+        Ok(self.rsa.entry(name).or_insert(key).clone())
     }
 
     fn subgroup(&mut self) -> Result<Subgroup> {
         if let Some(subgroup) = &self.subgroup {
             return Ok(subgroup.clone());
         }
-        let q = self.prime(256, &2u8.into())?;
-        let p = self.prime(512, &(&q * 2u8))?;
+        let q = self.prime(256, &2u8.into(), USUAL_EXPONENT)?;
+        let p = self.prime(512, &(&q * 2u8), USUAL_EXPONENT)?;
         let g = BigUint::from(2u8).modpow(&(&p / &q), &p);
         Ok(self.subgroup.insert(Subgroup { p, q, g }).clone())
     }
@@ -165,7 +167,7 @@ mod tests {
     fn rsa_keys_have_the_named_size_and_full_length_exponents() {
         let mut keys = keys();
         for (bits, primes) in [(512, 2), (513, 5), (1031, 3), (4099, 2)] {
-            let key = numbers(&keys.rsa(bits, primes).unwrap().private).unwrap();
+            let key = numbers(&keys.rsa(bits, primes, 3).unwrap().private).unwrap();
             let [_, n, _, _, p, q, dp, dq, _] = &key[..] else { panic!("not PKCS #1") };
             assert_eq!(n.bits(), bits);
             for (factor, exponent) in [(p, dp), (q, dq)] {

@@ -139,13 +139,13 @@ impl Arena {
                     Ok(Box::new(Keyed::new(row, context, stock, case.clone(), next_case)?))
                 })
             }
-            Family::Rsa { primes } if row.action == Action::Handshake => {
-                let pair = keys.borrow_mut().rsa(row.bits, primes)?;
+            Family::Rsa { primes, e } if row.action == Action::Handshake => {
+                let pair = keys.borrow_mut().rsa(row.bits, primes, e)?;
                 Box::new(move |context| Ok(Box::new(Handshakes::new(context, stock, &pair, row.bits)?)))
             }
             // Neither side shares anything between RSA key objects, so decoding again makes a new key.
-            Family::Rsa { primes } => {
-                let case = Case::new(stock, keys.borrow_mut().rsa(row.bits, primes)?, row.action)?;
+            Family::Rsa { primes, e } => {
+                let case = Case::new(stock, keys.borrow_mut().rsa(row.bits, primes, e)?, row.action)?;
                 Box::new(move |context| {
                     let same = case.clone();
                     Ok(Box::new(Keyed::new(row, context, stock, case.clone(), move || Ok(same.clone()))?))

@@ -4,7 +4,7 @@ use std::{fmt, ops::RangeInclusive, str::FromStr};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
-    Rsa { primes: u64 },
+    Rsa { primes: u64, e: u32 },
     Dsa,
     Ffdhe,
     Dh,
@@ -28,13 +28,36 @@ impl Action {
     }
 }
 
+/// How the calls come by their keys and groups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Usage {
+    /// All have the same.
+    Warm,
+    /// Each has a new one.
+    Once,
+    /// The same, and its decoding is timed too.
+    Load,
+    /// This many take turns, for [`TURN`] calls each.
+    InTurn(usize),
+}
+
+/// Long enough to call for a table, and too short to repay one.
+pub const TURN: usize = 17;
+pub const USUAL_EXPONENT: u32 = 65537;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Row {
     pub family: Family,
     pub bits: u64,
     pub action: Action,
-    /// Each call is the first on its key and group.
-    pub once: bool,
+    pub usage: Usage,
+}
+
+impl Row {
+    /// How many keys or groups it holds at a time.
+    pub fn key_count(self) -> usize {
+        if let Usage::InTurn(count) = self.usage { count } else { 1 }
+    }
 }
 
 fn number(text: &str, what: &str, range: RangeInclusive<u64>) -> Result<u64, String> {
@@ -45,9 +68,10 @@ fn number(text: &str, what: &str, range: RangeInclusive<u64>) -> Result<u64, Str
 fn parse_key(key: &str) -> Result<(Family, u64), String> {
     match key.split_at(key.find(|c: char| c.is_ascii_digit()).unwrap_or(key.len())) {
         ("rsa", size) => {
+            let (size, e) = size.strip_suffix("e3").map_or((size, USUAL_EXPONENT), |size| (size, 3));
             let (bits, primes) = size.split_once('x').unwrap_or((size, "2"));
             let primes = number(primes, "the count of primes", 2..=5)?;
-            Ok((Family::Rsa { primes }, number(bits, "the bits", 512..=16384)?))
+            Ok((Family::Rsa { primes, e }, number(bits, "the bits", 512..=16384)?))
         }
         ("dsa", bits) => Ok((Family::Dsa, number(bits, "the bits", 1024..=8192)?)),
         ("dh", bits) => Ok((Family::Dh, number(bits, "the bits", 1024..=8192)?)),
@@ -59,13 +83,25 @@ fn parse_key(key: &str) -> Result<(Family, u64), String> {
     }
 }
 
+fn parse_usage(name: &str) -> Result<(&str, Usage), String> {
+    Ok(match name.rsplit_once('-') {
+        Some((name, "once")) => (name, Usage::Once),
+        Some((name, "load")) => (name, Usage::Load),
+        Some((name, last)) if last.ends_with("keys") => (
+            name,
+            Usage::InTurn(number(last.trim_end_matches("keys"), "the count of keys", 2..=1000)? as usize),
+        ),
+        _ => (name, Usage::Warm),
+    })
+}
+
 impl FromStr for Row {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
         use Action::*;
         let name = name.trim().to_lowercase();
-        let (name, once) = name.strip_suffix("-once").map_or((&*name, false), |name| (name, true));
+        let (name, usage) = parse_usage(&name)?;
         let (key, action) = name.split_once('-').unwrap_or((name, ""));
         let (family, bits) = parse_key(key)?;
         let actions: &[_] = match family {
@@ -77,13 +113,13 @@ impl FromStr for Row {
             let names: Vec<_> = actions.iter().map(|action| format!("{key}-{}", action.name())).collect();
             return Err(format!("the rows for {key} are {}", names.join(", ")));
         };
-        if action == Handshake && (once || bits < 1024) {
-            return Err("a handshake needs 1024 bits or more, and takes no -once".into());
+        if action == Handshake && (usage != Usage::Warm || bits < 1024) {
+            return Err("a handshake needs 1024 bits or more, and takes no -once, -load or -keys".into());
         }
-        if once && (family == Family::Ffdhe || action == Derive) {
+        if usage != Usage::Warm && (family == Family::Ffdhe || action == Derive) {
             return Err(format!("this is never the first use of a group; try dh{bits}-keygen-once"));
         }
-        Ok(Self { family, bits, action, once })
+        Ok(Self { family, bits, action, usage })
     }
 }
 
@@ -91,12 +127,20 @@ impl fmt::Display for Row {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let bits = self.bits;
         match self.family {
-            Family::Rsa { primes: 2 } => write!(out, "rsa{bits}"),
-            Family::Rsa { primes } => write!(out, "rsa{bits}x{primes}"),
+            Family::Rsa { primes, e } => {
+                let primes = if primes == 2 { String::new() } else { format!("x{primes}") };
+                write!(out, "rsa{bits}{primes}{}", if e == 3 { "e3" } else { "" })
+            }
             Family::Dsa => write!(out, "dsa{bits}"),
             Family::Ffdhe => write!(out, "ffdhe{bits}"),
             Family::Dh => write!(out, "dh{bits}"),
         }?;
-        write!(out, "-{}{}", self.action.name(), if self.once { "-once" } else { "" })
+        write!(out, "-{}", self.action.name())?;
+        match self.usage {
+            Usage::Warm => Ok(()),
+            Usage::Once => write!(out, "-once"),
+            Usage::Load => write!(out, "-load"),
+            Usage::InTurn(count) => write!(out, "-{count}keys"),
+        }
     }
 }
