@@ -1,7 +1,6 @@
 //! What changes a whole system. Each script of `tests/system` runs on a throwaway copy of this one.
 
 use std::path::Path;
-use std::process::Command;
 
 use crate::calls::POWM;
 use crate::configs::{POLICY, config};
@@ -37,15 +36,4 @@ fn servers_that_clear_their_environment_get_the_line_to_add_needs_namespaces() {
 #[ignore = "needs namespaces"]
 fn folders_that_cannot_serve_are_named_needs_namespaces() {
     scenario(&Sandbox::new(), "folders");
-}
-
-#[test]
-#[ignore = "needs namespaces and cargo-deb"]
-fn the_package_is_installed_upgraded_and_removed_needs_namespaces_and_cargo_deb() {
-    let sandbox = Sandbox::new();
-    let mut build = Command::new(Path::new(ROOT).join("packaging/deb"));
-    // Cargo leaves the C libraries beside this program.
-    build.env("POWM_PREBUILT_CAPI", std::env::current_exe().unwrap().with_file_name(""));
-    succeed(build.args([POWM, "--fast", "--output"]).arg(sandbox.path("powm.deb")));
-    scenario(&sandbox, "package");
 }

@@ -1,0 +1,27 @@
+# shellcheck shell=bash disable=SC2154
+# The life of the Debian package.
+# shellcheck source=tests/system/packages/common.bash
+. "$(dirname "$0")/packages/common.bash"
+
+"${dpkg[@]}" --install "$RELEASE"/*.deb
+is_complete /usr
+packaged=$(stat -c %i "$module")
+enable_everywhere
+[ "$(stat -c %i "$module")" = "$packaged" ] || fail "enable replaced the package's module"
+keeps_serving_through "${dpkg[@]}" --install "$RELEASE"/*.deb
+
+# A cluster names its config in a file of its own, which powm never edits.
+mkdir -p /etc/postgresql/15/test
+echo "OPENSSL_CONF = '/etc/powm/postgresql@15-test.service.cnf'" > /etc/postgresql/15/test/environment
+powm enable --service postgresql@15-test
+
+OPENSSL_CONF=/dev/null says "openssl (pid $server)" "${dpkg[@]}" --remove powm
+is_removed
+"${dpkg[@]}" --purge powm
+[[ ! -e $loaders && ! -e /etc/powm/web.service.cnf ]] || fail "the purge left files"
+runs_on_stock "$config" own.cnf /etc/powm/postgresql@15-test.service.cnf
+
+rm -r /etc/postgresql/15/test
+"${dpkg[@]}" --install "$RELEASE"/*.deb
+"${dpkg[@]}" --purge powm
+[ ! -e /etc/powm ] || fail "the purge left /etc/powm"
