@@ -27,6 +27,10 @@ pub enum Error {
     InputTooLarge,
     /// Two factors of a modulus are equal or share a divisor.
     NotCoprime,
+    /// A modulus was given no factor, or a power not one exponent for each factor.
+    FactorCount,
+    /// An RSA key's `qInv` is not the inverse of `q` modulo `p`.
+    WrongCoefficient,
     /// The number shares a divisor with the modulus, so it has no inverse.
     NotInvertible,
     /// The text of a number has no digit, or something that is not a digit of its base.
@@ -60,6 +64,8 @@ impl fmt::Display for Error {
             }
             Self::InputTooLarge => "the RSA input must be below the modulus",
             Self::NotCoprime => "two factors of the modulus are equal or share a divisor",
+            Self::FactorCount => "a modulus needs at least one factor, and a power one exponent for each",
+            Self::WrongCoefficient => "qInv is not the inverse of q modulo p: p and q may be swapped",
             Self::NotInvertible => "the number shares a divisor with the modulus, so it has no inverse",
             Self::InvalidDigit => "a number must be decimal digits, or hex digits after 0x",
             Self::NegativeNumber => "the number is negative",

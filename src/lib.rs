@@ -11,9 +11,12 @@
 //!
 //! | to do this | use |
 //! |---|---|
-//! | powers, products and repeated squaring, with secrets | [`OddModulus`] |
+//! | powers, inverses, products and repeated squaring, with secrets | [`OddModulus`] |
 //! | the same for any modulus, with no secrets | [`Modulus`] |
+//! | a formula of sums and products | [`Residue`] |
 //! | many independent powers | [`pow_batch`] |
+//! | a product of powers | [`OddModulus::multi_pow`] |
+//! | powers modulo a product of known factors | [`CrtModulus`] |
 //! | the RSA private operation | [`CrtKey`] |
 //! | many powers of one base | [`FixedBase`], [`FixedBaseVartime`], [`ResidueSet`] |
 //! | plain products of a few words | [`comba`] |
@@ -52,13 +55,15 @@ mod kernel;
 #[cfg(test)]
 mod testing;
 
-pub use api::{CrtKey, FixedBase, FixedBaseVartime, Modulus, Number, OddModulus, ResidueSet, pow_batch};
+pub use api::{CrtKey, CrtModulus, FixedBase, FixedBaseVartime, ResidueSet, pow_batch};
+pub use api::{Modulus, Number, OddModulus, Residue};
 pub use error::Error;
 pub use kernel::KernelName as Kernel;
 
 /// What the rest of the workspace needs. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::algorithm::multiply_repeatedly;
     pub use crate::algorithm::{
         Comb, CrtKey, Exponents, Factor, jacobi_vartime, pow, pow_vartime, product_of_powers_vartime,
     };

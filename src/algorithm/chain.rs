@@ -27,3 +27,15 @@ pub fn square_repeatedly(modulus: &Moduli, out: &mut [u64], base: &[u64], count:
     session.store(&mut [out], x);
     Ok(())
 }
+
+/// `out = base^(count + 1)`, by the kernel's products and nothing else: the benchmarks' yardstick.
+pub fn multiply_repeatedly(modulus: &Moduli, out: &mut [u64], base: &[u64], count: u64) -> Result<(), Error> {
+    let mut slots = modulus.slots(2)?;
+    let (([x, y], _), mut session) = (slots.split(), modulus.session()?);
+    session.load(x, &[base]);
+    y.copy_from(x);
+    session.enter(y);
+    (0..count).for_each(|_| session.multiply(x, y));
+    session.store(&mut [out], x);
+    Ok(())
+}

@@ -55,6 +55,7 @@ impl Shape {
     }
 }
 
+#[derive(Clone)]
 pub struct Comb {
     /// Copies of the modulus.
     moduli: Moduli,

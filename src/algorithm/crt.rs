@@ -1,123 +1,90 @@
-//! The RSA private operation by the Chinese remainder theorem, in constant time throughout.
+//! Powers modulo a product of coprime odd factors, by the Chinese remainder theorem, in constant time.
 
-use super::{pow, pow_vartime};
+use super::pow;
 use crate::error::Error;
-use crate::kernel::{Burst, Choice, Divisor, MAX_MODULI, Moduli, Words, declassify, try_collect, words};
+use crate::kernel::{Burst, Choice, Divisor, MAX_MODULI, Moduli, Words, try_collect, words};
 
-/// One prime of an RSA key. PKCS #1 implies the order `q`, `p`, then any further primes.
-#[derive(Clone, Copy)]
-pub struct Factor<'a> {
-    pub prime: &'a [u64],
-    /// `d mod (prime - 1)`
-    pub exponent: &'a [u64],
-    /// The inverse, modulo this prime, of the product of the earlier ones. Unused for the first.
-    pub coefficient: &'a [u64],
-}
-
-/// The private half of an RSA key with any number of primes, of any lengths.
-pub struct CrtKey {
+/// Any number of factors, of any lengths.
+#[derive(Clone)]
+pub struct Crt {
     groups: Vec<Moduli>,
     shares: Vec<Share>,
 }
 
-/// What a key keeps for one prime.
+/// What joins one factor to the earlier ones.
+#[derive(Clone)]
 struct Share {
-    exponent: Words,
     coefficient: Words,
-    /// The product of the earlier primes, as long as all of them together.
+    /// The product of the earlier factors, as long as all of them together.
     earlier: Words,
 }
 
-impl CrtKey {
-    /// A key whose values do not fit together is found out by [`Self::pow`], not here.
-    pub fn new(factors: &[Factor], choice: Choice) -> Result<Self, Error> {
-        let burst = if factors.len() <= 2 { Burst::Brief } else { Burst::Long };
-        let groups =
-            Moduli::plan(&try_collect(factors.iter().map(|f| Ok::<_, Error>(f.prime)))?, choice, burst)?;
+impl Crt {
+    /// Each coefficient is the inverse, modulo its factor, of the product of the earlier ones. The first
+    /// is unused, and none is checked.
+    pub fn new<'a>(
+        factors: &[&[u64]],
+        coefficients: impl Iterator<Item = &'a [u64]>,
+        choice: Choice,
+        burst: Burst,
+    ) -> Result<Self, Error> {
+        let groups = Moduli::plan(factors, choice, burst)?;
         let mut product = Words::resized(&[1], 1)?;
-        let shares = try_collect(factors.iter().zip(primes(&groups)).map(|(factor, prime)| {
-            let len = prime.modulus().len();
-            let next = words::product(&product, prime.modulus())?;
-            Ok::<_, Error>(Share {
-                exponent: Words::resized(factor.exponent, len)?,
-                coefficient: Words::resized(factor.coefficient, len)?,
-                earlier: std::mem::replace(&mut product, next),
-            })
+        let factors = groups.iter().flat_map(Moduli::divisors).map(Divisor::modulus);
+        let shares = try_collect(factors.zip(coefficients).map(|(factor, coefficient)| {
+            let next = words::product(&product, factor)?;
+            let coefficient = Words::resized(coefficient, factor.len())?;
+            Ok::<_, Error>(Share { coefficient, earlier: std::mem::replace(&mut product, next) })
         }))?;
         Ok(Self { groups, shares })
     }
 
-    /// Whether the key was made of these numbers, none of which has more words than its prime. The
-    /// time depends on lengths alone.
-    pub fn is_made_of(&self, factors: &[Factor]) -> bool {
-        let kept = primes(&self.groups).zip(&self.shares);
-        let same = kept.zip(factors).fold(1, |same, ((prime, share), factor)| {
-            same & words::are_equal(prime.modulus(), factor.prime)
-                & words::are_equal(&share.exponent, factor.exponent)
-                & words::are_equal(&share.coefficient, factor.coefficient)
-        });
-        factors.len() == self.shares.len() && declassify(same) == 1
+    pub fn factors(&self) -> impl Iterator<Item = &Divisor> {
+        self.groups.iter().flat_map(Moduli::divisors)
     }
 
-    /// `out = input^d` modulo `n`, released only if `out < n` and `out^e == input`.
-    ///
-    /// One wrong half would let anyone who sees the result factor `n`. The check works modulo `n`
-    /// alone, so it shares no table with the halves.
-    pub fn pow(&self, out: &mut [u64], input: &[u64], n: &Moduli, e: &[u64]) -> Result<(), Error> {
-        let modulus = n.divisors()[0].modulus();
-        assert!(out.len() >= modulus.len());
-        let result = self.recombine(&mut self.residues(input)?)?;
-        let candidate = &result[..modulus.len().min(result.len())];
-        let mut check = Words::zeroed(modulus.len())?;
-        pow_vartime(n, &mut check, candidate, e)?;
-        if declassify(words::is_below(&result, modulus) & words::are_equal(&check, input)) == 0 {
-            return Err(Error::Fault);
-        }
-        words::copy(out, candidate);
-        Ok(())
-    }
-
-    /// Words of room for a remainder modulo any of the primes.
-    fn room(&self) -> usize {
-        primes(&self.groups).map(Divisor::room).fold(1, usize::max)
-    }
-
-    /// `input^d` modulo each prime, [`Self::room`] words apart.
-    fn residues(&self, input: &[u64]) -> Result<Words, Error> {
+    /// The number that is, modulo each factor, `base` to that factor's exponent of so many bits. It has
+    /// leading zeros.
+    pub fn pow<'a>(
+        &self,
+        base: &[u64],
+        exponents: impl Iterator<Item = (&'a [u64], usize)>,
+    ) -> Result<Words, Error> {
         let mut residues = Words::zeroed(self.shares.len() * self.room())?;
-        let mut remaining = residues.chunks_mut(self.room()).zip(&self.shares);
+        let mut remaining = residues.chunks_mut(self.room()).zip(exponents);
         for group in &self.groups {
-            let count = group.divisors().len();
+            let (count, mut longest) = (group.divisors().len(), 0);
             let mut out: [&mut [u64]; MAX_MODULI] = Default::default();
             let mut exponents: [&[u64]; MAX_MODULI] = Default::default();
-            for (k, (residue, share)) in remaining.by_ref().take(count).enumerate() {
-                (out[k], exponents[k]) = (residue, &share.exponent);
+            for (k, (residue, (exponent, bits))) in remaining.by_ref().take(count).enumerate() {
+                (out[k], exponents[k], longest) = (residue, exponent, longest.max(bits));
             }
-            pow(group, &mut out[..count], &[input; MAX_MODULI][..count], &exponents[..count], group.bits())?;
+            pow(group, &mut out[..count], &[base; MAX_MODULI][..count], &exponents[..count], longest)?;
         }
-        Ok(residues)
+        self.recombine(&mut residues)
     }
 
-    /// Garner's method: each prime adds the multiple of the earlier ones that corrects the result
-    /// modulo itself.
+    /// Words of room for a remainder modulo any of the factors.
+    fn room(&self) -> usize {
+        self.factors().map(Divisor::room).fold(1, usize::max)
+    }
+
+    /// Garner's method on residues that lie [`Self::room`] words apart: each factor adds the multiple of
+    /// the earlier ones that corrects the result modulo itself.
     fn recombine(&self, residues: &mut [u64]) -> Result<Words, Error> {
         let room = self.room();
         let mut result = Words::resized(&residues[..room.min(residues.len())], 1 + residues.len())?;
         let mut temp = Words::zeroed(2 * room)?;
-        let all = primes(&self.groups).zip(&self.shares).zip(residues.chunks_mut(room));
-        for ((prime, share), residue) in all.skip(1) {
-            let (len, digit) = (prime.modulus().len(), &mut residue[..prime.room()]);
-            prime.remainder(&mut temp[..prime.room()], &result[..share.earlier.len()]);
-            prime.subtract(digit, &temp);
+        let all = self.factors().zip(&self.shares).zip(residues.chunks_mut(room));
+        for ((factor, share), residue) in all.skip(1) {
+            let (len, digit) = (factor.modulus().len(), &mut residue[..factor.room()]);
+            factor.remainder(&mut temp[..factor.room()], &result[..share.earlier.len()]);
+            factor.subtract(digit, &temp);
             temp.fill(0);
             words::add_product(&mut temp, &digit[..len], &share.coefficient);
-            prime.remainder(digit, &temp[..2 * len]);
+            factor.remainder(digit, &temp[..2 * len]);
             words::add_product(&mut result, &share.earlier, &digit[..len]);
         }
         Ok(result)
     }
-}
-
-fn primes(groups: &[Moduli]) -> impl Iterator<Item = &Divisor> {
-    groups.iter().flat_map(Moduli::divisors)
 }

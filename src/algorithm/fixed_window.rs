@@ -51,7 +51,7 @@ pub fn pow(
 }
 
 /// A wider window saves multiplications, but doubles the table to build and to scan.
-fn window_width(bits: usize) -> usize {
+pub(super) fn window_width(bits: usize) -> usize {
     match bits {
         0..=24 => 2,
         25..=96 => 3,
@@ -61,7 +61,7 @@ fn window_width(bits: usize) -> usize {
 }
 
 /// Sets slot `i` of `table` to `base^i`.
-fn fill_with_powers(session: &mut Session, table: &mut SlotsMut, base: &Slot) {
+pub(super) fn fill_with_powers(session: &mut Session, table: &mut SlotsMut, base: &Slot) {
     session.one(&mut table[0]);
     table[1].copy_from(base);
     for i in 2..table.count() {

@@ -3,6 +3,7 @@
 
 use crate::error::Error;
 use crate::kernel::{Moduli, Session, Slot, SlotsMut, words};
+use std::ops::Range;
 
 /// `out = base ^ exponent`
 pub fn pow_vartime(modulus: &Moduli, out: &mut [u64], base: &[u64], exponent: &[u64]) -> Result<(), Error> {
@@ -15,32 +16,38 @@ pub fn product_of_powers_vartime<const N: usize>(
     out: &mut [u64],
     powers: [(&[u64], &[u64]); N],
 ) -> Result<(), Error> {
-    let mut windows = powers.map(|(_, exponent)| Windows::new(exponent));
-    let entries = windows.iter().fold(1, |most, windows| most.max(1 << (windows.width - 1)));
-    let mut slots = modulus.slots(2 + N * entries)?;
+    interleave(modulus, out, &mut powers.map(Windows::new))
+}
+
+pub(super) fn interleave(modulus: &Moduli, out: &mut [u64], powers: &mut [Windows]) -> Result<(), Error> {
+    let mut slots = modulus.slots(2 + powers.iter().map(Windows::entries).sum::<usize>())?;
     let ([x, plain], mut tables) = slots.split();
     let mut session = modulus.session()?;
 
-    for (((base, _), windows), mut table) in powers.iter().zip(&windows).zip(tables.chunks_mut(entries)) {
-        session.load(plain, &[base]);
-        table[0].copy_from(plain);
-        fill_with_odd_powers(&mut session, &mut table, 1 << (windows.width - 1), x);
+    let mut start = 0;
+    for power in &*powers {
+        session.load(plain, &[power.base]);
+        tables[start].copy_from(plain);
+        fill_with_odd_powers(&mut session, &mut tables, start..start + power.entries(), x);
+        start += power.entries();
     }
 
     // `x` is empty until the first window, which spares a multiplication by one.
     let (mut started, mut in_montgomery_form) = (false, true);
-    let top = windows.iter().filter_map(|windows| windows.next).map(|window| window.at + 1).max();
+    let top = powers.iter().filter_map(|power| power.next).map(|window| window.at + 1).max();
     for at in (0..top.unwrap_or(0)).rev() {
         if started {
             session.square(x);
         }
-        for (i, windows) in windows.iter_mut().enumerate() {
-            let Some(digit) = windows.take_at(at) else { continue };
-            let factor = &tables[i * entries + digit / 2];
+        let mut end = 0;
+        for power in &mut *powers {
+            end += power.entries();
+            let Some(digit) = power.take_at(at) else { continue };
+            let factor = &tables[end - power.entries() + digit / 2];
             if !started {
                 x.copy_from(factor);
                 started = true;
-            } else if (at, i, digit) == (0, N - 1, 1) {
+            } else if (at, digit) == (0, 1) && end == tables.count() {
                 // The last base as it was loaded has no factor `R`, so this also leaves the form.
                 session.multiply(x, plain);
                 in_montgomery_form = false;
@@ -59,14 +66,19 @@ pub fn product_of_powers_vartime<const N: usize>(
     Ok(())
 }
 
-/// Given a loaded base in slot 0, sets each slot `i` below `count` to `base^(2i + 1)` in Montgomery form.
-fn fill_with_odd_powers(session: &mut Session, table: &mut SlotsMut, count: usize, square: &mut Slot) {
-    session.enter(&mut table[0]);
-    if count > 1 {
-        square.copy_from(&table[0]);
+/// Given a loaded base in the first of `entries`, sets them to its odd powers in Montgomery form.
+fn fill_with_odd_powers(
+    session: &mut Session,
+    table: &mut SlotsMut,
+    entries: Range<usize>,
+    square: &mut Slot,
+) {
+    session.enter(&mut table[entries.start]);
+    if entries.len() > 1 {
+        square.copy_from(&table[entries.start]);
         session.square(square);
     }
-    for i in 1..count {
+    for i in entries.skip(1) {
         let (known, entry) = table.before(i);
         entry.copy_from(&known[i - 1]);
         session.multiply(entry, square);
@@ -80,22 +92,34 @@ struct Window {
     digit: usize,
 }
 
-/// An exponent cut into windows, from the top.
-struct Windows<'a> {
+/// A power, with its exponent cut into windows from the top.
+pub(super) struct Windows<'a> {
+    base: &'a [u64],
     exponent: &'a [u64],
     width: usize,
+    cost: usize,
     next: Option<Window>,
 }
 
 impl<'a> Windows<'a> {
-    fn new(exponent: &'a [u64]) -> Self {
+    pub fn new((base, exponent): (&'a [u64], &'a [u64])) -> Self {
         let bits = words::bit_length_vartime(exponent);
         // The table costs `2^(width - 1)` multiplications, and saves some of one for each set bit.
         let ones: usize = exponent.iter().map(|word| word.count_ones() as usize).sum();
         let cost = |&width: &usize| if width == 1 { ones } else { (1 << (width - 1)) + bits / (width + 1) };
-        let mut windows = Self { exponent, width: (1..=6).min_by_key(cost).unwrap_or(1), next: None };
+        let width = (1..=6).min_by_key(cost).unwrap_or(1);
+        let mut windows = Self { base, exponent, width, cost: cost(&width), next: None };
         windows.next = windows.first_below(bits);
         windows
+    }
+
+    /// About how many multiplications it takes, beside the squarings.
+    pub fn cost(&self) -> usize {
+        self.cost
+    }
+
+    fn entries(&self) -> usize {
+        1 << (self.width - 1)
     }
 
     fn first_below(&self, end: usize) -> Option<Window> {

@@ -1,13 +1,13 @@
-//! Any modulus, as an odd part and a power of two. An algorithm runs modulo each, and the two
+//! An even modulus, as an odd part and a power of two. An algorithm runs modulo each, and the two
 //! results are joined. How many times two divides the modulus shows in the time.
 
 use crate::error::Error;
 use crate::kernel::{Choice, MAX_BITS, Moduli, Words, words};
 
+#[derive(Clone)]
 pub struct Split {
     odd: Moduli,
-    even: Option<Moduli>,
-    bits: usize,
+    even: Moduli,
 }
 
 impl Split {
@@ -20,17 +20,12 @@ impl Split {
         let twos = 64 * zero_words + modulus[zero_words].trailing_zeros() as usize;
         let mut odd = Words::zeroed((bits - twos).div_ceil(64))?;
         (twos..).step_by(64).zip(odd.iter_mut()).for_each(|(at, word)| *word = words::bits_at(modulus, at));
-        let even = (twos > 0).then(|| Moduli::power_of_two(twos)).transpose()?;
-        Ok(Self { odd: Moduli::new(&odd, choice)?, even, bits })
+        Ok(Self { odd: Moduli::new(&odd, choice)?, even: Moduli::power_of_two(twos)? })
     }
 
-    pub fn bits(&self) -> usize {
-        self.bits
-    }
-
-    /// The odd part, then the power of two if there is one.
-    pub fn parts(&self) -> impl Iterator<Item = &Moduli> {
-        std::iter::once(&self.odd).chain(&self.even)
+    /// The odd part, then the power of two.
+    pub fn parts(&self) -> [&Moduli; 2] {
+        [&self.odd, &self.even]
     }
 
     /// Sets `out` to the number that `compute` gives modulo each part, which it is told by index.
@@ -40,10 +35,9 @@ impl Split {
         mut compute: impl FnMut(usize, &Moduli, &mut [u64]) -> Result<(), Error>,
     ) -> Result<(), Error> {
         compute(0, &self.odd, out)?;
-        let Some(even) = &self.even else { return Ok(()) };
-        let (odd, twos) = (&self.odd.divisors()[0], even.bits() - 1);
+        let (odd, twos) = (&self.odd.divisors()[0], self.even.bits() - 1);
         let mut low = Words::zeroed(twos / 64 + 1)?;
-        compute(1, even, &mut low)?;
+        compute(1, &self.even, &mut low)?;
 
         // A word at a time, add the multiple of the odd part that makes the low bits right.
         let mut sum = Words::resized(out, odd.room() + low.len())?;

@@ -7,6 +7,7 @@ use crate::error::Error;
 use crate::kernel::{Moduli, Slot, Slots, Words, try_collect, words};
 use std::collections::HashMap;
 
+#[derive(Clone)]
 pub struct Squares {
     /// `base^(2^i)` in Montgomery form, a slot each.
     residues: Vec<Slots>,

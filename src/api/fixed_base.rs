@@ -18,6 +18,7 @@ use crate::kernel::words;
 /// assert_eq!(table.pow(&secret)?, p.pow(&g, &secret)?);
 /// # Ok::<(), powm::Error>(())
 /// ```
+#[derive(Clone)]
 pub struct FixedBase(Comb);
 
 impl FixedBase {
@@ -42,6 +43,16 @@ impl FixedBase {
         Number::compute(modulus_bits(&self.0), |out| self.0.pow(out, &exponent.words, exponent.bits()))
     }
 
+    /// The base.
+    pub fn base(&self) -> Number {
+        Number::from_words(self.0.base(), 8 * self.0.base().len())
+    }
+
+    /// The modulus.
+    pub fn modulus(&self) -> Number {
+        Number::from_words(self.0.modulus(), modulus_bits(&self.0).div_ceil(8))
+    }
+
     /// The size of the table.
     pub fn table_bytes(&self) -> usize {
         self.0.table_bytes()
@@ -60,6 +71,7 @@ impl FixedBase {
 /// assert_eq!(g.pow_product_vartime(&Number::from(10), &y, &Number::from(2))?, Number::from(9216));
 /// # Ok::<(), powm::Error>(())
 /// ```
+#[derive(Clone)]
 pub struct FixedBaseVartime(Comb);
 
 impl FixedBaseVartime {
@@ -92,6 +104,16 @@ impl FixedBaseVartime {
     ) -> Result<Number, Error> {
         let powers = [(&self.0, &*exponent.words), (&other.0, &*other_exponent.words)];
         Number::compute(modulus_bits(&self.0), |out| Comb::product_vartime(out, powers))
+    }
+
+    /// The base.
+    pub fn base(&self) -> Number {
+        Number::from_words(self.0.base(), 8 * self.0.base().len())
+    }
+
+    /// The modulus.
+    pub fn modulus(&self) -> Number {
+        Number::from_words(self.0.modulus(), modulus_bits(&self.0).div_ceil(8))
     }
 
     /// The size of the table.

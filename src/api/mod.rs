@@ -2,10 +2,12 @@
 
 mod batch;
 mod crt_key;
+mod crt_modulus;
 mod fixed_base;
 mod foreign;
 mod modulus;
 mod number;
+mod residue;
 mod residue_set;
 #[cfg(test)]
 mod tests;
@@ -13,15 +15,14 @@ mod text;
 
 pub use batch::pow_batch;
 pub use crt_key::CrtKey;
+pub use crt_modulus::CrtModulus;
 pub use fixed_base::{FixedBase, FixedBaseVartime};
 pub use modulus::{Modulus, OddModulus};
 pub use number::Number;
+pub use residue::Residue;
 pub use residue_set::ResidueSet;
 
-/// Ends the process as a `Vec` would, for a function that has no way to report a failed allocation.
-fn out_of_memory<T>(_: crate::Error) -> T {
-    std::alloc::handle_alloc_error(std::alloc::Layout::new::<u64>())
-}
+use crate::kernel::out_of_memory;
 
 /// Implements a `Debug` that shows the type's name and none of its secrets.
 macro_rules! opaque_debug {
@@ -33,4 +34,14 @@ macro_rules! opaque_debug {
         }
     )*};
 }
-opaque_debug!(CrtKey, FixedBase, FixedBaseVartime, Modulus, Number, OddModulus, ResidueSet<'_>);
+opaque_debug!(
+    CrtKey,
+    CrtModulus,
+    FixedBase,
+    FixedBaseVartime,
+    Modulus,
+    Number,
+    OddModulus,
+    Residue<'_>,
+    ResidueSet<'_>
+);

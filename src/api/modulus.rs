@@ -1,7 +1,7 @@
 use super::Number;
-use crate::algorithm::{self, Split};
+use crate::algorithm::{self, Power, Split};
 use crate::error::Error;
-use crate::kernel::{Choice, KernelName, Moduli};
+use crate::kernel::{Choice, KernelName, Moduli, declassify, try_collect, words};
 
 /// An odd modulus, set up once for any number of operations. The modulus itself may be secret.
 ///
@@ -15,6 +15,7 @@ use crate::kernel::{Choice, KernelName, Moduli};
 /// assert_eq!(modulus.pow(&three, &secret)?, modulus.square_repeatedly(&three, 10)?);
 /// # Ok::<(), powm::Error>(())
 /// ```
+#[derive(Clone)]
 pub struct OddModulus {
     pub(super) moduli: Moduli,
     pub(super) choice: Choice,
@@ -36,13 +37,23 @@ impl OddModulus {
         Self::with_choice(modulus, Choice::Only(kernel))
     }
 
-    fn with_choice(modulus: &Number, choice: Choice) -> Result<Self, Error> {
+    pub(super) fn with_choice(modulus: &Number, choice: Choice) -> Result<Self, Error> {
         Ok(Self { moduli: Moduli::new(&modulus.words, choice)?, choice })
     }
 
     /// The kernel that serves this modulus.
     pub fn kernel(&self) -> KernelName {
         self.moduli.kernel()
+    }
+
+    /// The modulus, without leading zeros.
+    pub fn to_number(&self) -> Number {
+        Number::from_words(self.words(), self.bits().div_ceil(8))
+    }
+
+    /// The position of the modulus's highest set bit, counted from 1.
+    pub fn bits(&self) -> usize {
+        self.moduli.bits()
     }
 
     pub(super) fn words(&self) -> &[u64] {
@@ -61,6 +72,30 @@ impl OddModulus {
         Number::compute(self.moduli.bits(), |out| {
             algorithm::pow_vartime(&self.moduli, out, &base.words, &exponent.words)
         })
+    }
+
+    /// The product of `base^exponent` over all `(base, exponent)`, which share their squarings. The time
+    /// depends on each exponent's length. With no powers, the product is 1.
+    ///
+    /// ```
+    /// use powm::{Number, OddModulus};
+    ///
+    /// let p = OddModulus::new(&Number::from(1_000_003))?;
+    /// let [g, h, a, b] = [2, 3, 10, 2].map(Number::from);
+    /// assert_eq!(p.multi_pow(&[(&g, &a), (&h, &b)])?, Number::from(9216));
+    /// # Ok::<(), powm::Error>(())
+    /// ```
+    pub fn multi_pow(&self, powers: &[(&Number, &Number)]) -> Result<Number, Error> {
+        let powers = try_collect(powers.iter().map(|(base, exponent)| {
+            Ok::<_, Error>(Power { base: &base.words, exponent: &exponent.words, bits: exponent.bits() })
+        }))?;
+        Number::compute(self.bits(), |out| algorithm::multi_pow(&self.moduli, self.choice, out, &powers))
+    }
+
+    /// [`Self::multi_pow`] for public exponents. The bases and the modulus may still be secret.
+    pub fn multi_pow_vartime(&self, powers: &[(&Number, &Number)]) -> Result<Number, Error> {
+        let powers = as_words(powers)?;
+        Number::compute(self.bits(), |out| algorithm::multi_pow_vartime(&self.moduli, out, &powers))
     }
 
     /// `a * b`
@@ -85,7 +120,23 @@ impl OddModulus {
     }
 }
 
-/// Any public modulus from 1 up, even or odd. Nothing here is for secrets.
+/// Compares the values, in constant time. The kernels may differ.
+impl PartialEq for OddModulus {
+    fn eq(&self, other: &Self) -> bool {
+        words::are_equal(self.words(), other.words()) == 1
+    }
+}
+
+impl Eq for OddModulus {}
+
+type WordPair<'a> = (&'a [u64], &'a [u64]);
+
+fn as_words<'a>(powers: &[(&'a Number, &'a Number)]) -> Result<Vec<WordPair<'a>>, Error> {
+    try_collect(powers.iter().map(|(base, exponent)| Ok((&*base.words, &*exponent.words))))
+}
+
+/// Any modulus from 1 up, even or odd. Its own operations are not for secrets, but an odd one is set up
+/// in constant time and is an [`OddModulus`] too.
 ///
 /// ```
 /// use powm::{Modulus, Number};
@@ -94,7 +145,14 @@ impl OddModulus {
 /// assert_eq!(modulus.pow_vartime(&Number::from(2), &Number::from(20))?, Number::from(576));
 /// # Ok::<(), powm::Error>(())
 /// ```
-pub struct Modulus(pub(super) Split);
+#[derive(Clone)]
+pub struct Modulus(Parity);
+
+#[derive(Clone)]
+enum Parity {
+    Odd(OddModulus),
+    Even { split: Split, value: Number },
+}
 
 impl Modulus {
     /// Sets up the kernel that is fastest at this size on this CPU.
@@ -103,22 +161,71 @@ impl Modulus {
     ///
     /// [`Error::ZeroModulus`] or [`Error::ModulusTooLarge`].
     pub fn new_vartime(modulus: &Number) -> Result<Self, Error> {
-        Split::new_vartime(&modulus.words, Choice::Auto).map(Self)
+        Self::with_choice(modulus, Choice::Auto)
     }
 
     /// As [`Self::new_vartime`], with the kernel chosen as in [`OddModulus::with_kernel`].
     pub fn with_kernel_vartime(modulus: &Number, kernel: KernelName) -> Result<Self, Error> {
-        Split::new_vartime(&modulus.words, Choice::Only(kernel)).map(Self)
+        Self::with_choice(modulus, Choice::Only(kernel))
+    }
+
+    fn with_choice(modulus: &Number, choice: Choice) -> Result<Self, Error> {
+        if declassify(words::word(&modulus.words, 0) & 1) == 1 {
+            return OddModulus::with_choice(modulus, choice).map(Self::from);
+        }
+        let split = Split::new_vartime(&modulus.words, choice)?;
+        let value = Number::cut(&modulus.words, words::bit_length_vartime(&modulus.words))?;
+        Ok(Self(Parity::Even { split, value }))
+    }
+
+    /// The same modulus with the constant-time operations, if it is odd.
+    pub fn as_odd(&self) -> Option<&OddModulus> {
+        match &self.0 {
+            Parity::Odd(modulus) => Some(modulus),
+            Parity::Even { .. } => None,
+        }
+    }
+
+    /// The modulus, without leading zeros.
+    pub fn to_number(&self) -> Number {
+        Number::from_words(self.words(), self.bits().div_ceil(8))
+    }
+
+    /// As [`OddModulus::bits`].
+    pub fn bits(&self) -> usize {
+        words::modulus_bits(self.words())
+    }
+
+    fn words(&self) -> &[u64] {
+        match &self.0 {
+            Parity::Odd(modulus) => modulus.words(),
+            Parity::Even { value, .. } => &value.words,
+        }
+    }
+
+    /// The odd part, then the power of two if there is one.
+    pub(super) fn parts(&self) -> impl Iterator<Item = &Moduli> {
+        let parts = match &self.0 {
+            Parity::Odd(modulus) => [Some(&modulus.moduli), None],
+            Parity::Even { split, .. } => split.parts().map(Some),
+        };
+        parts.into_iter().flatten()
     }
 
     /// The kernel that serves the modulus without its factors of two.
     pub fn kernel(&self) -> KernelName {
-        self.0.parts().next().expect("there is an odd part").kernel()
+        self.parts().next().expect("there is an odd part").kernel()
     }
 
     /// `base^exponent`
     pub fn pow_vartime(&self, base: &Number, exponent: &Number) -> Result<Number, Error> {
         self.compute(|_, part, out| algorithm::pow_vartime(part, out, &base.words, &exponent.words))
+    }
+
+    /// As [`OddModulus::multi_pow`].
+    pub fn multi_pow_vartime(&self, powers: &[(&Number, &Number)]) -> Result<Number, Error> {
+        let powers = as_words(powers)?;
+        self.compute(|_, part, out| algorithm::multi_pow_vartime(part, out, &powers))
     }
 
     /// `a * b`
@@ -138,8 +245,26 @@ impl Modulus {
 
     pub(super) fn compute(
         &self,
-        modulo_part: impl FnMut(usize, &Moduli, &mut [u64]) -> Result<(), Error>,
+        mut modulo_part: impl FnMut(usize, &Moduli, &mut [u64]) -> Result<(), Error>,
     ) -> Result<Number, Error> {
-        Number::compute(self.0.bits(), |out| self.0.join(out, modulo_part))
+        Number::compute(self.bits(), |out| match &self.0 {
+            Parity::Odd(modulus) => modulo_part(0, &modulus.moduli, out),
+            Parity::Even { split, .. } => split.join(out, modulo_part),
+        })
     }
 }
+
+impl From<OddModulus> for Modulus {
+    fn from(modulus: OddModulus) -> Self {
+        Self(Parity::Odd(modulus))
+    }
+}
+
+/// Compares the values. The kernels may differ.
+impl PartialEq for Modulus {
+    fn eq(&self, other: &Self) -> bool {
+        words::are_equal(self.words(), other.words()) == 1
+    }
+}
+
+impl Eq for Modulus {}

@@ -21,6 +21,7 @@ use crate::kernel::{Words, declassify, words};
 /// assert_eq!(format!("{number} {number:#x} {number:?}"), "65537 0x10001 Number { .. }");
 /// # Ok::<(), powm::Error>(())
 /// ```
+#[derive(Clone)]
 pub struct Number {
     pub(super) words: Words,
     len: usize,
@@ -114,14 +115,13 @@ impl Number {
         Ok(Self { words, len: bits.div_ceil(8) })
     }
 
-    pub(super) fn from_words(value: &[u64], len: usize) -> Self {
-        Self { words: Words::resized(value, len.div_ceil(8)).unwrap_or_else(out_of_memory), len }
+    /// `value`, which is below `2^bits` and may have any number of leading zeros.
+    pub(super) fn cut(value: &[u64], bits: usize) -> Result<Self, Error> {
+        Ok(Self { words: Words::resized(value, bits.div_ceil(64))?, len: bits.div_ceil(8) })
     }
-}
 
-impl Clone for Number {
-    fn clone(&self) -> Self {
-        Self::from_words(&self.words, self.len)
+    pub(super) fn from_words(value: &[u64], len: usize) -> Self {
+        Self::cut(value, 8 * len).unwrap_or_else(out_of_memory)
     }
 }
 

@@ -21,6 +21,7 @@ use crate::kernel::try_collect;
 /// assert_eq!(set.pow_vartime(&Number::from(1 << 6))?, Number::from(3));
 /// # Ok::<(), powm::Error>(())
 /// ```
+#[derive(Clone)]
 pub struct ResidueSet<'a> {
     modulus: &'a Modulus,
     parts: Vec<Squares>,
@@ -30,8 +31,7 @@ impl<'a> ResidueSet<'a> {
     /// Squares `base` until the sequence repeats, or `limit` residues are stored. In the second
     /// case, each bit of an exponent past `limit` costs its squaring anew.
     pub fn new_vartime(modulus: &'a Modulus, base: &Number, limit: usize) -> Result<Self, Error> {
-        let parts =
-            try_collect(modulus.0.parts().map(|part| Squares::new_vartime(part, &base.words, limit)))?;
+        let parts = try_collect(modulus.parts().map(|part| Squares::new_vartime(part, &base.words, limit)))?;
         Ok(Self { modulus, parts })
     }
 

@@ -1,7 +1,6 @@
 //! The CPU state that a kernel needs, and the traces that it leaves.
 
-use super::memory::wipe;
-use std::marker::PhantomData;
+use std::{marker::PhantomData, mem::MaybeUninit};
 
 /// More than the deepest kernel call uses, and a quarter of the stack of an OpenSSL async job.
 pub(super) const STACK_WORDS: usize = 1024;
@@ -18,13 +17,20 @@ pub const DEFAULT_MXCSR: u32 = 0x1fa0;
 pub struct Guard {
     #[cfg(vectors)]
     callers_mxcsr: Option<u32>,
+    stack_words: usize,
     _this_thread: PhantomData<*const ()>,
 }
 
 impl Guard {
-    #[cfg_attr(not(vectors), expect(unused_variables))]
     pub fn new(floating_point: bool) -> Self {
+        Self::shallow(floating_point, STACK_WORDS)
+    }
+
+    /// For work that is known to stay within so many words of stack.
+    #[cfg_attr(not(vectors), expect(unused_variables))]
+    pub fn shallow(floating_point: bool, stack_words: usize) -> Self {
         Self {
+            stack_words: stack_words.min(STACK_WORDS),
             #[cfg(vectors)]
             callers_mxcsr: floating_point.then(|| replace_mxcsr(DEFAULT_MXCSR)),
             _this_thread: PhantomData,
@@ -35,7 +41,9 @@ impl Guard {
 impl Drop for Guard {
     #[inline(never)]
     fn drop(&mut self) {
-        wipe(&mut [0; STACK_WORDS]);
+        let mut stack = [MaybeUninit::<u64>::uninit(); STACK_WORDS];
+        stack[STACK_WORDS - self.stack_words..].fill(MaybeUninit::zeroed());
+        zeroize::optimization_barrier(&stack);
         // Under any kernel, since the C library copies memory through the widest registers.
         wipe_vector_registers();
         #[cfg(vectors)]

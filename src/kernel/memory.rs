@@ -42,6 +42,12 @@ impl Words {
     }
 }
 
+impl Clone for Words {
+    fn clone(&self) -> Self {
+        Self::resized(self, self.len()).unwrap_or_else(out_of_memory)
+    }
+}
+
 impl Deref for Words {
     type Target = [u64];
 
@@ -69,6 +75,11 @@ impl Drop for Words {
 pub fn wipe(words: &mut [u64]) {
     words.fill(0);
     zeroize::optimization_barrier(words);
+}
+
+/// Ends the process as a `Vec` would, for a function that has no way to report a failed allocation.
+pub fn out_of_memory<T>(_: Error) -> T {
+    std::alloc::handle_alloc_error(Layout::new::<u64>())
 }
 
 pub fn try_box<T>(value: T) -> Result<Box<T>, Error> {

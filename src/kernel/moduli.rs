@@ -16,6 +16,12 @@ pub struct Moduli {
     pub(super) radix_squared: Option<Slots>,
 }
 
+impl Clone for Moduli {
+    fn clone(&self) -> Self {
+        self.try_clone().unwrap_or_else(super::out_of_memory)
+    }
+}
+
 impl Moduli {
     /// One modulus.
     pub fn new(modulus: &[u64], choice: Choice) -> Result<Self, Error> {
@@ -75,6 +81,15 @@ impl Moduli {
             moduli.radix_squared = Some(moduli.square_radix()?);
         }
         Ok(moduli)
+    }
+
+    /// The same moduli on the same multiplier, set up again.
+    fn try_clone(&self) -> Result<Self, Error> {
+        if self.radix_squared.is_none() {
+            return Self::power_of_two(self.bits() - 1);
+        }
+        let divisors = try_collect(self.divisors.iter().map(|n| Divisor::new(n.modulus())))?;
+        Self::with_kernel(self.multiplier, (self.multiplier.build)(&divisors)?, divisors)
     }
 
     /// Division gives `R^(5/4)`, and two squarings make that `R^(3/2)` and then `R^2`.

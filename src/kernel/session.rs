@@ -91,7 +91,6 @@ impl<'a> Session<'a> {
     }
 
     /// `x = x + y`, in either form. It reduces both fully, at about the cost of a multiplication.
-    #[cfg_attr(not(test), allow(dead_code))]
     pub fn add(&mut self, x: &mut Slot, y: &Slot) {
         self.combine(x, y, |modulus, x, y| {
             words::add_multiple(x, y, 1);
@@ -100,7 +99,6 @@ impl<'a> Session<'a> {
     }
 
     /// `x = x - y`, as for [`Self::add`].
-    #[cfg_attr(not(test), allow(dead_code))]
     pub fn subtract(&mut self, x: &mut Slot, y: &Slot) {
         self.combine(x, y, Divisor::subtract);
     }

@@ -1,5 +1,4 @@
 use super::*;
-use crate::testing::moduli;
 
 #[track_caller]
 fn assert_inverts(result: Result<Number, Error>, value: &BigUint, n: &BigUint) {

@@ -1,9 +1,11 @@
 mod crt;
 mod inverse;
+mod multi_pow;
 mod number;
+mod residue;
 
 use super::*;
-use crate::testing::{random, runs, two_to};
+use crate::testing::{choices, moduli, random, runs, two_to};
 use crate::{Error, Kernel};
 use fastrand::Rng;
 use num_bigint::BigUint;
@@ -23,6 +25,30 @@ fn odd(rng: &mut Rng, bits: usize) -> BigUint {
 
 fn kernels() -> impl Iterator<Item = Kernel> {
     Kernel::ALL.iter().copied().filter(|&kernel| runs(kernel))
+}
+
+/// Random and extreme moduli of each length, on each multiplier that this CPU runs.
+fn moduli_on_every_kernel(rng: &mut Rng, lengths: &[usize]) -> Vec<(OddModulus, BigUint)> {
+    let all = lengths.iter().flat_map(|&bits| moduli(rng, bits));
+    let on_each = |n: BigUint| {
+        choices()
+            .into_iter()
+            .map(move |choice| (OddModulus::with_choice(&ours(&n), choice).unwrap(), n.clone()))
+    };
+    all.flat_map(on_each).collect()
+}
+
+fn edge_values(rng: &mut Rng, n: &BigUint) -> [BigUint; 7] {
+    let bits = n.bits() as usize;
+    [
+        BigUint::ZERO,
+        1u8.into(),
+        n - 1u8,
+        n.clone(),
+        two_to(bits) - 1u8,
+        random(rng, bits),
+        random(rng, 2 * bits + 70),
+    ]
 }
 
 #[test]
@@ -170,6 +196,26 @@ fn residue_sets_without_a_cycle() {
             assert_is(set.pow_vartime(&ours(&e)), &base.modpow(&e, &n));
             #[cfg(feature = "rayon")]
             assert_is(set.par_pow_vartime(&ours(&e)), &base.modpow(&e, &n));
+        }
+    }
+}
+
+#[test]
+fn clones_outlive_their_originals_and_getters_give_what_went_in() {
+    let rng = &mut Rng::with_seed(16);
+    let (g, e) = (random(rng, 1000), random(rng, 400));
+    for (kernel, twos) in kernels().flat_map(|kernel| [(kernel, 0), (kernel, 70)]) {
+        let n = odd(rng, 1021) << twos;
+        let modulus = Modulus::with_kernel_vartime(&ours(&n).resized(200).unwrap(), kernel).unwrap().clone();
+        assert_eq!((modulus.bits(), modulus.to_number().to_be_bytes()), (1021 + twos, n.to_bytes_be()));
+        assert!(modulus.kernel() == kernel && modulus == Modulus::new_vartime(&ours(&n)).unwrap());
+        assert_ne!(modulus, Modulus::new_vartime(&ours(&(&n + 2u8))).unwrap());
+        assert_is(modulus.pow_vartime(&ours(&g), &ours(&e)), &g.modpow(&e, &n));
+        assert_eq!(modulus.as_odd().is_some(), twos == 0);
+        if let Some(odd) = modulus.as_odd() {
+            let table = FixedBase::new(odd, &ours(&g), 400, 40 << 10).unwrap().clone();
+            assert_eq!((table.base(), table.modulus()), (ours(&g), odd.to_number()));
+            assert_is(table.pow(&ours(&e)), &g.modpow(&e, &n));
         }
     }
 }

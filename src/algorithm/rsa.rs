@@ -1,0 +1,53 @@
+//! The RSA private operation, in constant time throughout.
+
+use super::{Crt, pow_vartime};
+use crate::error::Error;
+use crate::kernel::{Burst, Choice, Moduli, Words, declassify, try_collect, words};
+
+/// One prime of an RSA key. PKCS #1 implies the order `q`, `p`, then any further primes.
+#[derive(Clone, Copy)]
+pub struct Factor<'a> {
+    pub prime: &'a [u64],
+    /// `d mod (prime - 1)`
+    pub exponent: &'a [u64],
+    /// The inverse, modulo this prime, of the product of the earlier ones. Unused for the first.
+    pub coefficient: &'a [u64],
+}
+
+/// The private half of an RSA key with any number of primes, of any lengths.
+#[derive(Clone)]
+pub struct CrtKey {
+    crt: Crt,
+    exponents: Vec<Words>,
+}
+
+impl CrtKey {
+    /// A key whose values do not fit together is found out by [`Self::pow`], not here.
+    pub fn new(factors: &[Factor], choice: Choice) -> Result<Self, Error> {
+        let burst = if factors.len() <= 2 { Burst::Brief } else { Burst::Long };
+        let primes = try_collect(factors.iter().map(|factor| Ok::<_, Error>(factor.prime)))?;
+        let crt = Crt::new(&primes, factors.iter().map(|factor| factor.coefficient), choice, burst)?;
+        let exponents = (factors.iter().zip(crt.factors()))
+            .map(|(factor, prime)| Words::resized(factor.exponent, prime.modulus().len()));
+        Ok(Self { exponents: try_collect(exponents)?, crt })
+    }
+
+    /// `out = input^d` modulo `n`, released only if `out < n` and `out^e == input`.
+    ///
+    /// One wrong half would let anyone who sees the result factor `n`. The check works modulo `n`
+    /// alone, so it shares no table with the halves.
+    pub fn pow(&self, out: &mut [u64], input: &[u64], n: &Moduli, e: &[u64]) -> Result<(), Error> {
+        let modulus = n.divisors()[0].modulus();
+        assert!(out.len() >= modulus.len());
+        let exponents = self.exponents.iter().zip(self.crt.factors());
+        let result = self.crt.pow(input, exponents.map(|(exponent, prime)| (&**exponent, prime.bits())))?;
+        let candidate = &result[..modulus.len().min(result.len())];
+        let mut check = Words::zeroed(modulus.len())?;
+        pow_vartime(n, &mut check, candidate, e)?;
+        if declassify(words::is_below(&result, modulus) & words::are_equal(&check, input)) == 0 {
+            return Err(Error::Fault);
+        }
+        words::copy(out, candidate);
+        Ok(())
+    }
+}

@@ -1,0 +1,188 @@
+use super::{Number, OddModulus, out_of_memory};
+use crate::error::Error;
+use crate::kernel::{Register, Session, Slot, declassify, words};
+use std::ops::{Add, AddAssign, Mul, MulAssign, Neg, Sub, SubAssign};
+
+/// A value modulo an [`OddModulus`], kept in its kernel's form between operations.
+///
+/// `+`, `-`, `*` and `==` take residues or references to them, in constant time. An owned left operand
+/// is reused for the result, so `x *= &y` and `x * &y * &z` allocate nothing.
+///
+/// ```
+/// use powm::{Number, OddModulus, Residue};
+///
+/// let p = OddModulus::new(&Number::from(1_000_003))?;
+/// let [a, b] = [1234, 567].map(|value| Residue::new(&p, &value.into()));
+/// assert_eq!((&a + &b) * (&a - &b), a.clone().square() - b.pow(&2.into()));
+/// assert_eq!((-&a * a.invert()?).to_number(), Number::from(1_000_002));
+/// # Ok::<(), powm::Error>(())
+/// ```
+///
+/// # Panics
+///
+/// Arithmetic on two residues panics unless their moduli are equal and on one kernel.
+pub struct Residue<'a> {
+    modulus: &'a OddModulus,
+    register: Register,
+}
+
+impl<'a> Residue<'a> {
+    /// `value` modulo `modulus`. The value may have any length.
+    pub fn new(modulus: &'a OddModulus, value: &Number) -> Self {
+        let mut residue = Self::zero(modulus);
+        residue.update(|session, x| {
+            session.load(x, &[&value.words]);
+            session.enter(x);
+        });
+        residue
+    }
+
+    fn zero(modulus: &'a OddModulus) -> Self {
+        Self { modulus, register: Register::new(&modulus.moduli).unwrap_or_else(out_of_memory) }
+    }
+
+    /// The value, fully reduced.
+    pub fn to_number(&self) -> Number {
+        let store = |out: &mut [u64]| {
+            self.clone().update(|session, x| {
+                session.leave(x);
+                session.store(&mut [out], x);
+            });
+            Ok(())
+        };
+        Number::compute(self.modulus.bits(), store).unwrap_or_else(out_of_memory)
+    }
+
+    /// The modulus that it was made with.
+    pub fn modulus(&self) -> &'a OddModulus {
+        self.modulus
+    }
+
+    /// `self * self`, in less time.
+    #[must_use]
+    pub fn square(mut self) -> Self {
+        self.register.square(&self.modulus.moduli);
+        self
+    }
+
+    /// As [`OddModulus::pow`].
+    #[must_use]
+    pub fn pow(&self, exponent: &Number) -> Self {
+        Self::new(self.modulus, &self.modulus.pow(&self.to_number(), exponent).unwrap_or_else(out_of_memory))
+    }
+
+    /// As [`OddModulus::pow_vartime`].
+    #[must_use]
+    pub fn pow_vartime(&self, exponent: &Number) -> Self {
+        let power = self.modulus.pow_vartime(&self.to_number(), exponent);
+        Self::new(self.modulus, &power.unwrap_or_else(out_of_memory))
+    }
+
+    /// As [`OddModulus::invert`].
+    pub fn invert(&self) -> Result<Self, Error> {
+        Ok(Self::new(self.modulus, &self.modulus.invert(&self.to_number())?))
+    }
+
+    fn update(&mut self, operation: impl FnOnce(&mut Session, &mut Slot)) {
+        let mut session = self.modulus.moduli.session().unwrap_or_else(out_of_memory);
+        operation(&mut session, self.register.slot_mut());
+    }
+
+    /// This as an operand of arithmetic modulo `modulus`.
+    #[track_caller]
+    fn operand_for(&self, modulus: &OddModulus) -> &Slot {
+        assert!(
+            std::ptr::eq(self.modulus, modulus)
+                || self.modulus.moduli.has_form_of(&modulus.moduli)
+                    && declassify(words::are_equal(self.modulus.words(), modulus.words())) == 1,
+            "the two residues have different moduli or kernels"
+        );
+        self.register.slot()
+    }
+}
+
+impl Clone for Residue<'_> {
+    fn clone(&self) -> Self {
+        let mut copy = Self::zero(self.modulus);
+        copy.register.slot_mut().copy_from(self.register.slot());
+        copy
+    }
+}
+
+/// Residues of different moduli are unequal.
+impl PartialEq for Residue<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        (self.modulus == other.modulus) & (self.to_number() == other.to_number())
+    }
+}
+
+impl Eq for Residue<'_> {}
+
+impl AddAssign<&Self> for Residue<'_> {
+    #[track_caller]
+    fn add_assign(&mut self, other: &Self) {
+        let y = other.operand_for(self.modulus);
+        self.update(|session, x| session.add(x, y));
+    }
+}
+
+impl SubAssign<&Self> for Residue<'_> {
+    #[track_caller]
+    fn sub_assign(&mut self, other: &Self) {
+        let y = other.operand_for(self.modulus);
+        self.update(|session, x| session.subtract(x, y));
+    }
+}
+
+impl MulAssign<&Self> for Residue<'_> {
+    #[track_caller]
+    fn mul_assign(&mut self, other: &Self) {
+        self.register.multiply(&self.modulus.moduli, other.operand_for(self.modulus));
+    }
+}
+
+impl<'a> Neg for &Residue<'a> {
+    type Output = Residue<'a>;
+
+    fn neg(self) -> Residue<'a> {
+        Residue::zero(self.modulus) - self
+    }
+}
+
+impl Neg for Residue<'_> {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        -&self
+    }
+}
+
+/// Derives every other form of an operator from the one that assigns from a reference.
+macro_rules! operators {
+    ($($operator:ident $method:ident $assign:ident $assign_method:ident),*) => {$(
+        impl $assign for Residue<'_> {
+            #[track_caller]
+            fn $assign_method(&mut self, other: Self) {
+                self.$assign_method(&other);
+            }
+        }
+
+        operators!(@ $operator $method $assign_method Self, Residue<'a>, std::convert::identity);
+        operators!(@ $operator $method $assign_method &Self, Residue<'a>, std::convert::identity);
+        operators!(@ $operator $method $assign_method Residue<'a>, &Residue<'a>, Residue::clone);
+        operators!(@ $operator $method $assign_method &Residue<'a>, &Residue<'a>, Residue::clone);
+    )*};
+    (@ $operator:ident $method:ident $assign_method:ident $right:ty, $left:ty, $own:path) => {
+        impl<'a> $operator<$right> for $left {
+            type Output = Residue<'a>;
+
+            #[track_caller]
+            fn $method(self, other: $right) -> Residue<'a> {
+                let mut result = $own(self);
+                result.$assign_method(other);
+                result
+            }
+        }
+    };
+}
+operators!(Add add AddAssign add_assign, Sub sub SubAssign sub_assign, Mul mul MulAssign mul_assign);
