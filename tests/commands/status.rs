@@ -62,7 +62,7 @@ fn each_reason_for_being_inactive_is_named() {
 fn a_finished_jobs_counters_are_read_from_its_file() {
     let sandbox = Sandbox::new();
     let ask = || sandbox.powm(&["status", "--counts", "counts"]);
-    fails(&mut ask(), 1, "counts, which a program makes once powm is active in it");
+    fails(&mut ask(), 1, "counts does not exist, so no program has had powm active");
     sandbox.write("counts", "");
     inactive(&mut ask(), "the file is empty");
 

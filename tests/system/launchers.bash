@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Debian's PostgreSQL and Postfix, whose launchers clear the environment. A script stands in for postconf.
+# Debian's PostgreSQL, Postfix and Dovecot, which clear the environment. Scripts stand in for their tools.
 
 # Runs the commands that a refusal ends with.
 follow_advice() {
@@ -29,3 +29,12 @@ PATH=$PWD/bin:$PATH
 follow_advice postfix@-
 says 'MAIL_CONFIG TZ OPENSSL_CONF=/etc/powm/postfix@-.service.cnf' cat imported
 says import_environment "$POWM" run -- postfix start
+
+cat > bin/doveconf << 'END'
+#!/bin/sh
+echo "import_environment = TZ OLD_OPENSSL_CONF $(sed 's/.* //' /etc/dovecot/local.conf)"
+END
+chmod +x bin/doveconf
+mkdir -p /etc/dovecot
+: > /etc/dovecot/local.conf
+follow_advice dovecot

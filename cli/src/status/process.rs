@@ -110,7 +110,10 @@ impl Survey {
         } else if let Some(name) = libraries.first() {
             anyhow!("the process uses {}, which is not OpenSSL 3 or 4", name.escape_debug())
         } else {
-            anyhow!("the process has no shared libcrypto; it uses a static one, another TLS library or none")
+            anyhow!(
+                "the process has no shared libcrypto; it uses a static one or another TLS library, or only children \
+ that are not running now use one"
+            )
         }
     }
 }

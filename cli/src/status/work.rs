@@ -104,9 +104,11 @@ impl Work {
 /// The status of whatever ran with `POWM_COUNTS` naming this file.
 pub fn in_file(path: &Path) -> Result<Status> {
     let name = path.display();
-    let metadata = path
-        .metadata()
-        .with_context(|| format!("{name}, which a program makes once powm is active in it"))?;
+    ensure!(
+        path.try_exists()?,
+        "{name} does not exist, so no program has had powm active with it as POWM_COUNTS"
+    );
+    let metadata = path.metadata().with_context(|| name.to_string())?;
     ensure!(metadata.is_file(), "{name} is not a regular file");
     if metadata.len() == 0 {
         let reason =

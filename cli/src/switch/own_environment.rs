@@ -14,6 +14,7 @@ const CLUSTERS: &str = "/etc/postgresql";
 pub enum Server {
     Postgresql,
     Postfix,
+    Dovecot,
 }
 
 impl Server {
@@ -24,6 +25,7 @@ impl Server {
                 Some(Self::Postgresql)
             }
             "postfix" | "master" => Some(Self::Postfix),
+            "dovecot" => Some(Self::Dovecot),
             _ => None,
         }
     }
@@ -34,6 +36,7 @@ impl Server {
                 "Debian's PostgreSQL takes OPENSSL_CONF only from its cluster's `environment` file"
             }
             Self::Postfix => "Postfix takes OPENSSL_CONF only from its `import_environment`",
+            Self::Dovecot => "Dovecot passes OPENSSL_CONF on only if its `import_environment` names it",
         }
     }
 
@@ -44,6 +47,7 @@ impl Server {
         let steps = match self {
             Self::Postgresql => postgresql_steps(instance, &config)?,
             Self::Postfix => postfix_steps(instance, &config)?,
+            Self::Dovecot => dovecot_steps()?,
         };
         if !steps.is_empty() {
             bail!(
@@ -118,12 +122,24 @@ fn postfix_steps(instance: Option<&str>, config: &str) -> Result<Vec<String>> {
     }
 }
 
+fn dovecot_steps() -> Result<Vec<String>> {
+    let output =
+        Command::new("doveconf").arg("import_environment").output().context("cannot run doveconf")?;
+    ensure!(output.status.success(), "doveconf failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+    let setting = String::from_utf8_lossy(&output.stdout);
+    if setting.split(|c: char| c != '_' && !c.is_alphanumeric()).any(|word| word == "OPENSSL_CONF") {
+        return Ok(Vec::new());
+    }
+    ensure!(setting.starts_with("import_environment ="), "add OPENSSL_CONF to Dovecot's import_environment");
+    Ok(vec!["echo 'import_environment = $import_environment OPENSSL_CONF' >> /etc/dovecot/local.conf".into()])
+}
+
 /// For `powm run`.
 pub fn warn_of_launcher(program: &Path) {
     let name = program
         .file_name()
         .and_then(|name| name.to_str())
-        .filter(|name| ["pg_ctlcluster", "postfix"].contains(name));
+        .filter(|name| ["pg_ctlcluster", "postfix", "dovecot"].contains(name));
     if let Some(server) = name.and_then(Server::named) {
         eprintln!("powm: warning: {}; see `powm enable --service`", server.advice());
     }

@@ -13,7 +13,7 @@ const HEADERS: &str = "core_dispatch dh dsa err objects provider rsa";
 const FUNCTIONS: &str = "
     ERR_(set|pop_to)_mark  OPENSSL_version_(major|minor)  OSSL_LIB_CTX_(new|free)
     OSSL_PROVIDER_(load|query_operation|unload)
-    BN_(bn2lebinpad|clear_bit|clear_free|cmp|dup|get_flags|is_(negative|odd|word)|lebin2bn|num_bits)
+    BN_(bn2lebinpad|clear_bit|clear_free|cmp|dup|get_flags|is_(bit_set|negative|odd|word)|lebin2bn|num_bits)
     BN_mod_exp2?_mont
     (RSA|DSA|DH)_meth_(dup|free|set_bn_mod_exp)  (RSA|DSA)_meth_set_mod_exp  RSA_meth_set_(finish|pub_dec)
     RSA_(PKCS1_OpenSSL|new|free|[gs]et_method|get_version|get0_(n|e|d|p|q|dmp1|dmq1|iqmp))

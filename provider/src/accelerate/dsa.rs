@@ -25,18 +25,20 @@ pub fn product_of_powers(
     }
     moduli::accept(p)?;
     let [(g, u1), (y, u2)] = powers;
-    let (modulus, g, u1, y, u2) = (p.read()?, g.read()?, u1.read()?, y.read()?, u2.read()?);
-    let table =
-        |base| Request { modulus: &modulus, base, bits: q.bits(), exponents: Exponents::Public }.table();
-    let found = [table(&g)?, table(&y)?];
+    let (u1, u2) = (u1.read()?, u2.read()?);
+    let table = |base| Request { modulus: p, base, bits: q.bits(), exponents: Exponents::Public }.table();
+    let found = [table(g)?, table(y)?];
     let outcome = match &found {
         [Some(g), Some(y)] => {
             out.write(p.bits(), |out| Comb::product_vartime(out, [(&g.comb, &u1), (&y.comb, &u2)]))
         }
-        [Some(g), None] => with_one_table(out, (&g.comb, &u1), (&y, &u2), p),
-        [None, Some(y)] => with_one_table(out, (&y.comb, &u2), (&g, &u1), p),
-        [None, None] => moduli::of_group(p)?
-            .write(out, |p, out| product_of_powers_vartime(p, out, [(&g, &u1), (&y, &u2)])),
+        [Some(g), None] => with_one_table(out, (&g.comb, &u1), (&y.read()?, &u2), p),
+        [None, Some(y)] => with_one_table(out, (&y.comb, &u2), (&g.read()?, &u1), p),
+        [None, None] => {
+            let (g, y) = (g.read()?, y.read()?);
+            moduli::of_group(p)?
+                .write(out, |p, out| product_of_powers_vartime(p, out, [(&g, &u1), (&y, &u2)]))
+        }
     };
     tables::drop_damaged(&outcome, found.into_iter().flatten());
     outcome

@@ -79,7 +79,7 @@ impl Modulus {
 
 fn find<const SETS: usize>(cache: &'static Recent<Kept, SETS>, number: Number) -> Option<Modulus> {
     let kept = cache.find(number.address())?;
-    if kept.number.get().compare_vartime(number).is_ne() {
+    if !kept.number.equals_vartime(number) {
         kept.retire();
         return None;
     }

@@ -1,7 +1,8 @@
 //! RSA's exponentiations. Padding and blinding happen around them.
 
+use super::moduli::{self, Modulus};
+use super::rsa_keys;
 use super::state::settings;
-use super::{moduli, rsa_keys};
 use crate::base::counts::Declined;
 use crate::base::uses::Uses;
 use crate::openssl::number::{Number, Output};
@@ -10,6 +11,9 @@ use powm::internal::{Burst, Choice, Words, pow_vartime};
 use powm_counts::Fallback;
 
 const USUAL_EXPONENT: u64 = 65_537;
+
+/// Of moduli that are not set up, by address.
+static USES: Uses = Uses::new();
 
 /// The private operation on a blinded `input`. `may_keep` says that we will hear when the key is freed.
 pub fn private(out: Output, input: Number, key: &RsaKey, may_keep: bool) -> Result<(), Declined> {
@@ -24,11 +28,7 @@ pub fn private(out: Output, input: Number, key: &RsaKey, may_keep: bool) -> Resu
 
 /// A public operation. In a verification, `bytes` may be the base, which converts faster that way.
 pub fn public(out: Output, base: Number, bytes: Option<&[u8]>, e: Number, n: Number) -> Result<(), Declined> {
-    let modulus = match moduli::find_rsa(n) {
-        Some(modulus) => modulus,
-        None if has_earned_its_set_up(n, e) => moduli::of_rsa(n)?,
-        None => return Err(Fallback::NotFaster.into()),
-    };
+    let modulus = earned_modulus(n, e)?;
     let base = match bytes {
         Some(bytes) => Words::from_be_bytes(bytes)?,
         None => base.read()?,
@@ -37,17 +37,24 @@ pub fn public(out: Output, base: Number, bytes: Option<&[u8]>, e: Number, n: Num
     modulus.write(out, |n, out| pow_vartime(n, out, &base, &e))
 }
 
-/// OpenSSL has set the modulus up for itself already, and a brief power cannot repay a second set-up.
-fn has_earned_its_set_up(n: Number, e: Number) -> bool {
-    static USES: Uses = Uses::new();
-    if settings().choice != Choice::Auto || n.bits() >= 1024 && e.bits() > 16 {
-        return true;
+/// OpenSSL has set the modulus up for itself already. A short or small power takes many uses to
+/// repay a second set-up, and the very briefest never does.
+fn earned_modulus(n: Number, e: Number) -> Result<Modulus, Declined> {
+    let (bits, is_short) = (n.bits(), !e.is(USUAL_EXPONENT) && e.bits() <= 16);
+    if settings().choice != Choice::Auto || bits >= 1024 && !is_short {
+        return moduli::of_rsa(n);
     }
-    let has_earned = USES.reach(n.address(), 64);
-    if has_earned {
-        USES.reset(n.address());
+    if bits < 768 && is_short {
+        return Err(Fallback::NotFaster.into());
     }
-    has_earned
+    match moduli::find_rsa(n) {
+        Some(modulus) => Ok(modulus),
+        None if USES.reach(n.address(), 64) => {
+            USES.reset(n.address());
+            moduli::of_rsa(n)
+        }
+        None => Err(Fallback::NotFaster.into()),
+    }
 }
 
 /// A power with an operand that OpenSSL has flagged: a private operation without CRT values, or a
@@ -65,5 +72,8 @@ pub fn flagged(out: Output, base: Number, exponent: Number, n: Number) -> Result
 /// The key at this address is being freed.
 pub fn forget(address: usize, n: Option<Number>) {
     rsa_keys::forget(address);
-    n.into_iter().for_each(moduli::forget_rsa);
+    if let Some(n) = n {
+        moduli::forget_rsa(n);
+        USES.reset(n.address());
+    }
 }

@@ -9,8 +9,8 @@ use crate::base::counts::{self, Declined};
 use crate::base::recent::Recent;
 use crate::base::slot::Pinned;
 use crate::base::uses::Uses;
-use crate::openssl::number::{Number, Output};
-use powm::internal::{Comb, Error, Exponents, checksum, try_box};
+use crate::openssl::number::{Number, NumberCopy, Output};
+use powm::internal::{Comb, Exponents, checksum, try_box};
 use powm_counts::{Fallback, Operation};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -30,9 +30,18 @@ const MOST_CREDIT: usize = 256;
 
 pub struct Table {
     pub comb: Comb,
+    modulus: NumberCopy,
+    base: NumberCopy,
     form: (usize, Exponents),
     last_used: AtomicUsize,
     _room: Room,
+}
+
+impl Table {
+    fn is_intact(&self) -> Result<bool, Declined> {
+        let [modulus, base] = [&self.modulus, &self.base].map(|copy| copy.get().read());
+        Ok(*modulus? == *self.comb.modulus() && *base? == *self.comb.base())
+    }
 }
 
 /// A share of [`BYTES`].
@@ -70,16 +79,20 @@ impl Drop for Room {
 
 /// A power of `base` with an exponent of `bits` bits.
 pub struct Request<'a> {
-    pub modulus: &'a [u64],
-    pub base: &'a [u64],
+    pub modulus: Number<'a>,
+    pub base: Number<'a>,
     pub bits: usize,
     pub exponents: Exponents,
 }
 
 impl Request<'_> {
+    fn words(&self) -> usize {
+        self.modulus.bits().div_ceil(64)
+    }
+
     /// In proportion to the time of the power without a table.
     fn cost(&self) -> usize {
-        self.modulus.len().pow(2) * self.bits
+        self.words().pow(2) * self.bits
     }
 
     fn earn(&self, amount: usize) {
@@ -89,14 +102,21 @@ impl Request<'_> {
     }
 
     /// The table, once use has shown that it will pay. A damaged one is dropped, and is a fault.
-    pub fn table(&self) -> Result<Option<Pinned<'static, Table>>, Error> {
+    pub fn table(&self) -> Result<Option<Pinned<'static, Table>>, Declined> {
         let form = (self.bits, self.exponents);
-        let tag =
-            checksum(&[checksum(self.modulus), checksum(self.base), self.bits as u64, self.exponents as u64]);
+        let samples = [self.modulus, self.base].map(Number::sample_vartime);
+        let tag = checksum(&[samples[0], samples[1], self.bits as u64, self.exponents as u64]);
         let tag = tag.rotate_left(32) as usize | 1;
         let Some(table) = TABLES.find(tag) else { return Ok(self.consider_building(tag)) };
-        if table.form != form || table.comb.modulus() != self.modulus || table.comb.base() != self.base {
-            return table.comb.check().inspect_err(|_| table.retire()).map(|()| None);
+        if table.form != form
+            || !table.modulus.equals_vartime(self.modulus)
+            || !table.base.equals_vartime(self.base)
+        {
+            if table.is_intact()? {
+                return Ok(None);
+            }
+            table.retire();
+            return Err(Fallback::Fault.into());
         }
         if table.last_used.load(Relaxed) != CLOCK.load(Relaxed) {
             table.last_used.store(CLOCK.load(Relaxed), Relaxed);
@@ -113,12 +133,12 @@ impl Request<'_> {
             Exponents::Public => (16, 768 << 10, 10, 6),
         };
         // Below 1024 bits there may be no vector kernel, and then next to nothing is saved.
-        self.earn(self.cost() / if self.modulus.len() >= 16 { share_saved } else { 64 });
+        self.earn(self.cost() / if self.words() >= 16 { share_saved } else { 64 });
 
-        // The kernel's constants, the base and the checksums take under this.
+        // The kernel's constants, the copies of both numbers and the checksums take under this.
         let budget = budget.min(settings().table_cache / 4);
-        let rest = |table_bytes| 32 * size_of_val(self.modulus) + table_bytes / self.modulus.len();
-        if self.base.len() > self.modulus.len() || budget < 2 * rest(0) || !USES.reach(tag, uses) {
+        let rest = |table_bytes| 40 * 8 * self.words() + table_bytes / self.words();
+        if self.base.bits() > 64 * self.words() || budget < 2 * rest(0) || !USES.reach(tag, uses) {
             return None;
         }
         let most = budget + rest(budget);
@@ -129,12 +149,14 @@ impl Request<'_> {
 
         // From here, other threads find the tag and do not build the table again.
         let (claim, room) = (TABLES.claim(tag)?, Room::make(most)?);
-        let comb =
-            Comb::new(self.modulus, settings().choice, self.base, self.bits, budget, self.exponents).ok()?;
+        let (modulus, base) = (self.modulus.read().ok()?, self.base.read().ok()?);
+        let comb = Comb::new(&modulus, settings().choice, &base, self.bits, budget, self.exponents).ok()?;
         counts::add(Operation::TableBuild, Ok(()));
         let table = Table {
             _room: room.shrunk_to(comb.table_bytes() + rest(comb.table_bytes())),
             comb,
+            modulus: NumberCopy::new(self.modulus).ok()?,
+            base: NumberCopy::new(self.base).ok()?,
             form: (self.bits, self.exponents),
             last_used: AtomicUsize::new(CLOCK.fetch_add(1, Relaxed) + 1),
         };
@@ -156,9 +178,10 @@ pub fn drop_damaged(
 /// the exponent.
 pub fn pow(out: Output, g: Number, exponent: Number, room: usize, p: Number) -> Result<(), Declined> {
     moduli::accept(p)?;
-    let (modulus, base, exponent) = (p.read()?, g.read()?, exponent.read_padded(room)?);
-    let request = Request { modulus: &modulus, base: &base, bits: room, exponents: Exponents::Secret };
+    let exponent = exponent.read_padded(room)?;
+    let request = Request { modulus: p, base: g, bits: room, exponents: Exponents::Secret };
     let Some(table) = request.table()? else {
+        let base = g.read()?;
         return moduli::of_group(p)?.write(out, |p, out| moduli::pow(p, out, &base, &exponent, room));
     };
     let outcome = out.write(p.bits(), |out| table.comb.pow(out, &exponent, room));

@@ -47,6 +47,14 @@ impl Number<'_> {
         unsafe { sys::BN_get_flags(self.0, sys::BN_FLG_CONSTTIME) != 0 }
     }
 
+    /// Some bits from the middle of a public number, which are far cheaper to get than all of them.
+    pub fn sample_vartime(self) -> u64 {
+        let bits = self.bits();
+        // SAFETY: the number is live.
+        let bit = |i| unsafe { sys::BN_is_bit_set(self.0, (bits / 2 + i) as c_int) } as u64;
+        (0..20).fold(bits as u64, |sample, i| sample << 1 | bit(i))
+    }
+
     pub fn compare_vartime(self, other: Number) -> std::cmp::Ordering {
         // SAFETY: both are live.
         unsafe { sys::BN_cmp(self.0, other.0) }.cmp(&0)
@@ -122,6 +130,10 @@ impl NumberCopy {
         // SAFETY: the number is live.
         let copy = super::quietly(|| unsafe { sys::BN_dup(number.0) });
         if copy.is_null() { Err(Fallback::OutOfMemory) } else { Ok(Self(copy)) }
+    }
+
+    pub fn equals_vartime(&self, other: Number) -> bool {
+        self.get().compare_vartime(other).is_eq()
     }
 
     pub fn get(&self) -> Number<'_> {

@@ -177,6 +177,7 @@ host_functions! {
     pub fn BN_bn2lebinpad(a: *const BIGNUM, to: *mut ffi::c_uchar, tolen: ffi::c_int) -> ffi::c_int;
     pub fn BN_is_negative(b: *const BIGNUM) -> ffi::c_int;
     pub fn BN_cmp(a: *const BIGNUM, b: *const BIGNUM) -> ffi::c_int;
+    pub fn BN_is_bit_set(a: *const BIGNUM, n: ffi::c_int) -> ffi::c_int;
     pub fn BN_mod_exp_mont(
         r: *mut BIGNUM,
         a: *const BIGNUM,
