@@ -42,12 +42,19 @@ typedef enum {
     POWM_ERR_INPUT_TOO_LARGE = 13,
     POWM_ERR_NOT_COPRIME = 14,
     POWM_ERR_NOT_INVERTIBLE = 15,
+    POWM_ERR_FACTOR_COUNT = 16,
 } powm_status;
 
 /**
  * An RSA private key, which works modulo each prime and joins the results.
  */
 typedef struct powm_crt_key powm_crt_key;
+
+/**
+ * A product of known coprime odd factors, which may be secret. Nothing checks its results, so for RSA
+ * use a powm_crt_key.
+ */
+typedef struct powm_crt_modulus powm_crt_modulus;
 
 /**
  * A table of powers of one base, for secret exponents.
@@ -58,6 +65,14 @@ typedef struct powm_fixed_base powm_fixed_base;
  * A modulus, set up once for any number of operations.
  */
 typedef struct powm_modulus powm_modulus;
+
+/**
+ * A number in a list.
+ */
+typedef struct {
+    const uint8_t *bytes;
+    size_t len;
+} powm_number;
 
 /**
  * The arguments of one powm_pow.
@@ -104,6 +119,42 @@ powm_status powm_crt_key_pow(const powm_crt_key *key,
                              size_t out_len,
                              const uint8_t *input,
                              size_t input_len);
+
+/**
+ * Takes one or more factors, in any order and of any lengths, and uses the kernel that the first asked
+ * for. Two that share a divisor are POWM_ERR_NOT_COPRIME.
+ */
+powm_status powm_crt_modulus_new(powm_crt_modulus **modulus,
+                                 const powm_modulus *const *factors,
+                                 size_t count);
+
+/**
+ * Wipes and frees a product of factors. Null is allowed.
+ */
+void powm_crt_modulus_free(powm_crt_modulus *modulus);
+
+/**
+ * `out = base^exponent` modulo the product of the factors.
+ */
+powm_status powm_crt_modulus_pow(const powm_crt_modulus *modulus,
+                                 uint8_t *out,
+                                 size_t out_len,
+                                 const uint8_t *base,
+                                 size_t base_len,
+                                 const uint8_t *exponent,
+                                 size_t exponent_len);
+
+/**
+ * `out` is the number that is `base^exponents[i]` modulo factor `i`. A `count` that is not the number of
+ * factors is POWM_ERR_FACTOR_COUNT.
+ */
+powm_status powm_crt_modulus_pow_each(const powm_crt_modulus *modulus,
+                                      uint8_t *out,
+                                      size_t out_len,
+                                      const uint8_t *base,
+                                      size_t base_len,
+                                      const powm_number *exponents,
+                                      size_t count);
 
 /**
  * Builds a table of at most `budget` bytes for exponents of up to `exponent_bits` bits. At a 2048-bit
@@ -222,6 +273,27 @@ powm_status powm_square_repeatedly_vartime(const powm_modulus *modulus,
  * them. All inputs are read before any result is written.
  */
 powm_status powm_pow_batch(const powm_power *powers, size_t count);
+
+/**
+ * `out` is the product of `bases[i]^exponents[i]` for each `i` below `count`, which share their
+ * squarings. With a `count` of 0 it is 1.
+ */
+powm_status powm_multi_pow(const powm_modulus *modulus,
+                           uint8_t *out,
+                           size_t out_len,
+                           const powm_number *bases,
+                           const powm_number *exponents,
+                           size_t count);
+
+/**
+ * As powm_multi_pow, for public exponents and any modulus. With an odd one, the bases may be secret.
+ */
+powm_status powm_multi_pow_vartime(const powm_modulus *modulus,
+                                   uint8_t *out,
+                                   size_t out_len,
+                                   const powm_number *bases,
+                                   const powm_number *exponents,
+                                   size_t count);
 
 /**
  * The meaning of a `powm_status`, as a static string. Never null.

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{ptr, slice};
 
 use powm::Number;
-use powm::internal::try_box;
+use powm::internal::{try_box, try_collect};
 
 use crate::status::Status;
 
@@ -42,6 +42,19 @@ fn possible<T>(len: usize) -> Result<usize> {
 pub unsafe fn number(bytes: *const u8, len: usize) -> Result<Number> {
     // SAFETY: the caller's promise.
     Ok(Number::from_be_bytes(unsafe { array(bytes, len) }?)?)
+}
+
+/// A number in a list.
+#[repr(C)]
+pub struct Bytes {
+    bytes: *const u8,
+    len: usize,
+}
+
+/// As [`array`], for the list and for each number in it.
+pub unsafe fn numbers(list: *const Bytes, count: usize) -> Result<Vec<Number>> {
+    // SAFETY: the caller's promise.
+    unsafe { try_collect(array(list, count)?.iter().map(|each| number(each.bytes, each.len))) }
 }
 
 /// Puts a new object in `*place`, or null after an error. `place` is null or valid.

@@ -1,9 +1,8 @@
 //! The RSA private operation.
 
-use powm::internal::try_collect;
-
 use crate::boundary::{Output, array, create, free, guard, number, object};
-use crate::{modulus::Modulus, status::Status};
+use crate::modulus::{Modulus, odd_moduli};
+use crate::status::Status;
 
 /// An RSA private key, which works modulo each prime and joins the results.
 pub struct CrtKey(powm::CrtKey);
@@ -24,7 +23,7 @@ pub unsafe extern "C" fn powm_crt_key_new(
     // SAFETY: the header's contract.
     unsafe {
         create(key, || {
-            let primes = try_collect(array(primes, prime_count)?.iter().map(|&prime| object(prime)?.odd()))?;
+            let primes = odd_moduli(array(primes, prime_count)?)?;
             Ok(CrtKey(powm::CrtKey::new(&primes, &number(d, d_len)?, &number(e, e_len)?)?))
         })
     }

@@ -4,8 +4,10 @@
 
 mod boundary;
 mod crt_key;
+mod crt_modulus;
 mod fixed_base;
 mod modulus;
+mod multi_pow;
 /// cbindgen:ignore
 mod sqrlib;
 mod status;

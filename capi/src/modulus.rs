@@ -3,50 +3,37 @@
 use std::ffi::{CStr, c_char};
 
 use powm::internal::try_collect;
-use powm::{Error, Kernel, Number, OddModulus};
+use powm::{Kernel, Number, OddModulus};
 
 use crate::boundary::{Output, Result, array, create, free, guard, number, object};
 use crate::status::Status;
 
 /// A modulus, set up once for any number of operations.
-pub struct Modulus {
-    parity: Parity,
-    /// Bytes, without leading zeros.
-    len: usize,
-}
-
-enum Parity {
-    Odd(OddModulus),
-    Even(powm::Modulus),
-}
+pub struct Modulus(pub(crate) powm::Modulus);
 
 impl Modulus {
     pub(crate) fn new(bytes: &[u8], kernel: Option<Kernel>) -> Result<Self> {
         let n = Number::from_be_bytes(bytes)?;
-        let odd = kernel.map_or_else(|| OddModulus::new(&n), |kernel| OddModulus::with_kernel(&n, kernel));
-        let parity = match (odd, kernel) {
-            (Err(Error::EvenModulus), None) => Parity::Even(powm::Modulus::new_vartime(&n)?),
-            (Err(Error::EvenModulus), Some(kernel)) => {
-                Parity::Even(powm::Modulus::with_kernel_vartime(&n, kernel)?)
-            }
-            (odd, _) => Parity::Odd(odd?),
-        };
-        Ok(Self { parity, len: bytes.iter().skip_while(|&&byte| byte == 0).count() })
+        Ok(Self(match kernel {
+            Some(kernel) => powm::Modulus::with_kernel_vartime(&n, kernel),
+            None => powm::Modulus::new_vartime(&n),
+        }?))
     }
 
     pub(crate) fn odd(&self) -> Result<&OddModulus> {
-        match &self.parity {
-            Parity::Odd(modulus) => Ok(modulus),
-            Parity::Even(_) => Err(Status::PowmErrEvenModulus),
-        }
+        self.0.as_odd().ok_or(Status::PowmErrEvenModulus)
     }
 
-    pub(crate) fn square_repeatedly_vartime(&self, base: &Number, count: u64) -> Result<Number> {
-        Ok(match &self.parity {
-            Parity::Odd(modulus) => modulus.square_repeatedly(base, count),
-            Parity::Even(modulus) => modulus.square_repeatedly_vartime(base, count),
-        }?)
+    /// Bytes, without leading zeros.
+    pub(crate) fn len(&self) -> usize {
+        self.0.bits().div_ceil(8)
     }
+}
+
+/// Each pointer is null or valid.
+pub(crate) unsafe fn odd_moduli(list: &[*const Modulus]) -> Result<Vec<&OddModulus>> {
+    // SAFETY: the caller's promise.
+    try_collect(list.iter().map(|&modulus| unsafe { object(modulus) }?.odd()))
 }
 
 /// Checks every pointer and the room for the result before any work starts.
@@ -59,7 +46,7 @@ unsafe fn compute(
     // SAFETY: the header's contract.
     guard(|| unsafe {
         let modulus = object(modulus)?;
-        Output::new(out, out_len, modulus.len)?.write(&operation(modulus, &number(base, base_len)?)?)
+        Output::new(out, out_len, modulus.len())?.write(&operation(modulus, &number(base, base_len)?)?)
     })
 }
 
@@ -84,12 +71,9 @@ pub unsafe extern "C" fn powm_modulus_with_kernel(
     unsafe {
         create(modulus, || {
             object(kernel)?;
-            let name = CStr::from_ptr(kernel).to_bytes().trim_ascii();
-            let is = |known: &str| name.eq_ignore_ascii_case(known.as_bytes());
-            match Kernel::ALL.iter().copied().find(|kernel| is(kernel.as_str())) {
-                None if !is("auto") => Err(Status::PowmErrUnknownKernel),
-                kernel => Modulus::new(array(n, n_len)?, kernel),
-            }
+            let name = CStr::from_ptr(kernel).to_str().map_err(|_| Status::PowmErrUnknownKernel)?;
+            let kernel = (!name.trim().eq_ignore_ascii_case("auto")).then(|| name.parse()).transpose()?;
+            Modulus::new(array(n, n_len)?, kernel)
         })
     }
 }
@@ -99,14 +83,7 @@ pub unsafe extern "C" fn powm_modulus_with_kernel(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn powm_modulus_kernel(modulus: *const Modulus) -> *const c_char {
     // SAFETY: the header's contract.
-    unsafe { object(modulus) }.map_or(std::ptr::null(), |modulus| {
-        let kernel = match &modulus.parity {
-            Parity::Odd(modulus) => modulus.kernel(),
-            Parity::Even(modulus) => modulus.kernel(),
-        };
-        let is_its_name = |name: &&CStr| name.to_bytes() == kernel.as_str().as_bytes();
-        [c"ifma", c"fma", c"adx", c"portable"].into_iter().find(is_its_name).unwrap_or(c"unknown").as_ptr()
-    })
+    unsafe { object(modulus) }.map_or(std::ptr::null(), |modulus| modulus.0.kernel().as_c_str().as_ptr())
 }
 
 /// Wipes and frees a modulus. Null is allowed.
@@ -149,11 +126,7 @@ pub unsafe extern "C" fn powm_pow_vartime(
     // SAFETY: the header's contract.
     unsafe {
         compute(modulus, (out, out_len), (base, base_len), |modulus, base| {
-            let exponent = number(exponent, exponent_len)?;
-            Ok(match &modulus.parity {
-                Parity::Odd(modulus) => modulus.pow_vartime(base, &exponent),
-                Parity::Even(modulus) => modulus.pow_vartime(base, &exponent),
-            }?)
+            Ok(modulus.0.pow_vartime(base, &number(exponent, exponent_len)?)?)
         })
     }
 }
@@ -187,10 +160,7 @@ pub unsafe extern "C" fn powm_invert_vartime(
     // SAFETY: the header's contract.
     unsafe {
         compute(modulus, (out, out_len), (value, value_len), |modulus, value| {
-            Ok(match &modulus.parity {
-                Parity::Odd(modulus) => modulus.invert(value),
-                Parity::Even(modulus) => modulus.invert_vartime(value),
-            }?)
+            Ok(modulus.0.invert_vartime(value)?)
         })
     }
 }
@@ -226,7 +196,7 @@ pub unsafe extern "C" fn powm_square_repeatedly_vartime(
     // SAFETY: the header's contract.
     unsafe {
         compute(modulus, (out, out_len), (base, base_len), |modulus, base| {
-            modulus.square_repeatedly_vartime(base, count)
+            Ok(modulus.0.square_repeatedly_vartime(base, count)?)
         })
     }
 }
@@ -252,7 +222,7 @@ pub unsafe extern "C" fn powm_pow_batch(powers: *const Power, count: usize) -> S
     guard(|| unsafe {
         let checked = try_collect(array(powers, count)?.iter().map(|power| -> Result<_> {
             let modulus = object(power.modulus)?;
-            let out = Output::new(power.out, power.out_len, modulus.len)?;
+            let out = Output::new(power.out, power.out_len, modulus.len())?;
             let base = number(power.base, power.base_len)?;
             Ok((out, modulus.odd()?, base, number(power.exponent, power.exponent_len)?))
         }))?;

@@ -74,7 +74,7 @@ pub unsafe extern "C" fn sqr_calculate(
         // SAFETY: the header's contract.
         let x = from_hex(unsafe { CStr::from_ptr(x) }.to_bytes())?;
         let mut bytes = try_collect::<_, Status>((0..state.len).map(|_| Ok(0)))?;
-        state.modulus.square_repeatedly_vartime(&x, count)?.write_be_bytes(&mut bytes)?;
+        state.modulus.0.square_repeatedly_vartime(&x, count)?.write_be_bytes(&mut bytes)?;
         let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
         for (i, c) in digits.map(|digit| b"0123456789abcdef"[usize::from(digit)]).chain([0]).enumerate() {
             // SAFETY: `i` is at most twice the length, for which there is room.

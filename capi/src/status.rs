@@ -25,6 +25,7 @@ pub enum Status {
     PowmErrInputTooLarge = 13,
     PowmErrNotCoprime = 14,
     PowmErrNotInvertible = 15,
+    PowmErrFactorCount = 16,
 }
 
 /// In the order of the codes.
@@ -45,6 +46,7 @@ const TEXTS: &[&CStr] = &[
     c"the RSA input must be below the modulus",
     c"two factors of the modulus are equal or share a divisor",
     c"the number shares a divisor with the modulus, so it has no inverse",
+    c"a modulus needs at least one factor, and a power one exponent for each",
 ];
 
 impl From<Error> for Status {
@@ -62,6 +64,8 @@ impl From<Error> for Status {
             Error::InputTooLarge => Self::PowmErrInputTooLarge,
             Error::NotCoprime => Self::PowmErrNotCoprime,
             Error::NotInvertible => Self::PowmErrNotInvertible,
+            Error::FactorCount => Self::PowmErrFactorCount,
+            Error::UnknownKernel => Self::PowmErrUnknownKernel,
             _ => Self::PowmErrInternal,
         }
     }

@@ -13,8 +13,7 @@ thread_local! {
 
 /// Something that was set up for many powers.
 pub enum Context {
-    Odd(OddModulus),
-    Even(Modulus),
+    Modulus(Modulus),
     Table(FixedBase),
     Key(CrtKey),
 }
@@ -73,10 +72,7 @@ fn answer(compute: impl FnOnce(&[Number]) -> Result<Number, Error>) -> usize {
 /// The message is the modulus.
 #[unsafe(no_mangle)]
 pub extern "C" fn new_modulus() -> usize {
-    create(|numbers| match OddModulus::new(&numbers[0]) {
-        Err(Error::EvenModulus) => Modulus::new_vartime(&numbers[0]).map(Context::Even),
-        odd => odd.map(Context::Odd),
-    })
+    create(|numbers| Modulus::new_vartime(&numbers[0]).map(Context::Modulus))
 }
 
 /// The message is the modulus and the base.
@@ -103,9 +99,10 @@ pub extern "C" fn release(_: Box<Context>) {}
 #[unsafe(no_mangle)]
 pub extern "C" fn power(context: &Context, vartime: bool) -> usize {
     answer(|numbers| match context {
-        Context::Odd(modulus) if vartime => modulus.pow_vartime(&numbers[0], &numbers[1]),
-        Context::Odd(modulus) => modulus.pow(&numbers[0], &numbers[1]),
-        Context::Even(modulus) => modulus.pow_vartime(&numbers[0], &numbers[1]),
+        Context::Modulus(modulus) => match modulus.as_odd() {
+            Some(odd) if !vartime => odd.pow(&numbers[0], &numbers[1]),
+            _ => modulus.pow_vartime(&numbers[0], &numbers[1]),
+        },
         Context::Table(table) => table.pow(&numbers[0]),
         Context::Key(key) => key.pow(&numbers[0]),
     })
@@ -115,8 +112,10 @@ pub extern "C" fn power(context: &Context, vartime: bool) -> usize {
 #[unsafe(no_mangle)]
 pub extern "C" fn square_repeatedly(context: &Context, count: f64) -> usize {
     answer(|numbers| match context {
-        Context::Odd(modulus) => modulus.square_repeatedly(&numbers[0], count as u64),
-        Context::Even(modulus) => modulus.square_repeatedly_vartime(&numbers[0], count as u64),
+        Context::Modulus(modulus) => match modulus.as_odd() {
+            Some(odd) => odd.square_repeatedly(&numbers[0], count as u64),
+            None => modulus.square_repeatedly_vartime(&numbers[0], count as u64),
+        },
         _ => unreachable!("only a modulus squares"),
     })
 }

@@ -54,6 +54,7 @@ static int use_everything(void)
     char hex[5];
     powm_modulus *large = NULL, *even = NULL, *first = NULL, *second = NULL;
     powm_crt_key *key = NULL;
+    powm_crt_modulus *product = NULL;
     powm_fixed_base *table = NULL;
     Sqr_State *state = NULL;
     memset(n, 0xab, sizeof n);
@@ -71,6 +72,16 @@ static int use_everything(void)
            ok(powm_fixed_base_pow(table, out, 256, d, 2)) && sqr_ok(sqr_allocate_state(d, 2, &state)) &&
            sqr_ok(sqr_calculate(state, 3, "abc", hex, sizeof hex));
 
+    powm_number list[100];
+    for (int i = 0; i < 100; i++)
+        list[i] = (powm_number){d, 2};
+    done = done && ok(powm_multi_pow(large, out, 256, list, list, 16)) &&
+           ok(powm_multi_pow_vartime(even, out, 1, list, list, 2)) &&
+           ok(powm_multi_pow_vartime(first, out, 1, list, list, 100)) &&
+           ok(powm_crt_modulus_new(&product, primes, 2)) &&
+           ok(powm_crt_modulus_pow_each(product, out, 2, d, 2, list, 2));
+
+    powm_crt_modulus_free(product);
     powm_modulus_free(large);
     powm_modulus_free(even);
     powm_modulus_free(first);

@@ -131,6 +131,54 @@ static void batch(void)
         CHECK(is_power(BYTES(x[i]), x[i].bn, e[i].bn, n[i].bn));
 }
 
+static void products(size_t count, int odd)
+{
+    static Value x[40], e[40];
+    static powm_number bases[40], exponents[40];
+    Value n = seeded(128, odd);
+    powm_modulus *modulus = modulus_of(&n);
+    BIGNUM *product = BN_new(), *power = BN_new();
+    CHECK(BN_one(product));
+    for (size_t i = 0; i < count; i++) {
+        x[i] = seeded(130, 1), e[i] = seeded((i + 9) % 11, 0);
+        bases[i] = (powm_number){BYTES(x[i])}, exponents[i] = (powm_number){BYTES(e[i])};
+        CHECK(BN_mod_exp(power, x[i].bn, e[i].bn, n.bn, ctx) &&
+              BN_mod_mul(product, product, power, n.bn, ctx));
+    }
+    CHECK(powm_multi_pow_vartime(modulus, out, 128, bases, exponents, count) == POWM_OK);
+    CHECK(is_power(out, 128, product, BN_value_one(), n.bn));
+    CHECK(powm_multi_pow(modulus, out, 129, bases, exponents, count) ==
+          (odd ? POWM_OK : POWM_ERR_EVEN_MODULUS));
+    CHECK(!odd || is_power(out, 129, product, BN_value_one(), n.bn));
+    CHECK(powm_multi_pow_vartime(modulus, out, 127, bases, exponents, count) == POWM_ERR_OUTPUT_TOO_SHORT);
+    CHECK(powm_multi_pow_vartime(modulus, out, 128, bases, NULL, 1) == POWM_ERR_NULL_POINTER);
+    powm_modulus_free(modulus);
+}
+
+static void crt_modulus(void)
+{
+    Value p = prime(64), q = prime(40), x = seeded(110, 0), e = seeded(20, 1), f = seeded(9, 0);
+    const powm_modulus *factors[] = {modulus_of(&p), modulus_of(&q), modulus_of(&p)};
+    const powm_number exponents[] = {{BYTES(e)}, {BYTES(f)}};
+    BIGNUM *n = BN_new();
+    powm_crt_modulus *modulus;
+    CHECK(powm_crt_modulus_new(&modulus, factors, 0) == POWM_ERR_FACTOR_COUNT && !modulus);
+    CHECK(powm_crt_modulus_new(&modulus, factors, 3) == POWM_ERR_NOT_COPRIME);
+    CHECK(powm_crt_modulus_new(&modulus, factors, 2) == POWM_OK && BN_mul(n, p.bn, q.bn, ctx));
+    CHECK(powm_crt_modulus_pow(modulus, out, 104, BYTES(x), BYTES(e)) == POWM_OK);
+    CHECK(is_power(out, 104, x.bn, e.bn, n));
+    CHECK(powm_crt_modulus_pow(modulus, out, 103, BYTES(x), BYTES(e)) == POWM_ERR_OUTPUT_TOO_SHORT);
+
+    CHECK(powm_crt_modulus_pow_each(modulus, out, 104, BYTES(x), exponents, 1) == POWM_ERR_FACTOR_COUNT);
+    CHECK(powm_crt_modulus_pow_each(modulus, out, 104, BYTES(x), exponents, 2) == POWM_OK);
+    CHECK(powm_pow(factors[0], out + 104, 64, out, 104, (uint8_t[]){1}, 1) == POWM_OK);
+    CHECK(powm_pow(factors[1], out, 40, out, 104, (uint8_t[]){1}, 1) == POWM_OK);
+    CHECK(is_power(out + 104, 64, x.bn, e.bn, p.bn) && is_power(out, 40, x.bn, f.bn, q.bn));
+    CHECK(strstr(powm_strerror(POWM_ERR_FACTOR_COUNT), "one exponent"));
+    powm_crt_modulus_free(modulus);
+    powm_crt_modulus_free(NULL);
+}
+
 static void fixed_base(void)
 {
     Value n = seeded(256, 1), g = seeded(256, 0);
@@ -226,11 +274,15 @@ int main(void)
                 powers(kernels[k], lengths[i], odd, (size_t)k * 11);
     for (int odd = 0; odd < 2; odd++) {
         kernel_names(odd);
+        products(0, odd);
+        products(2, odd);
+        products(40, odd);
         for (int i = 0; i < 5; i++)
             inverses(lengths[i], odd);
     }
     batch();
     fixed_base();
+    crt_modulus();
     crt_key(2);
     crt_key(3);
     edges();
