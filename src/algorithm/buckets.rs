@@ -21,7 +21,7 @@ pub fn multi_pow_vartime(
     // Adding up a bucket takes two multiplications, and its first base takes none.
     let cost = |&width: &usize| all_bits / width + (bits.div_ceil(width) << width);
     let width = (1..=WIDEST).min_by_key(cost).unwrap_or(1);
-    if cost(&width) < windows.iter().map(Windows::cost).sum() {
+    if cost(&width) < windows.iter().map(Windows::cost).sum::<usize>() {
         by_buckets(modulus, out, powers, bits, width)
     } else {
         sliding_window::interleave(modulus, out, &mut windows)
