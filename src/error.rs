@@ -46,6 +46,20 @@ pub enum Error {
     SelfTestFailed,
     /// The text is not the name of a kernel.
     UnknownKernel,
+    /// No prime of that kind is generated at that length.
+    PrimeLength,
+    /// The source of random bytes failed or repeated itself, or the target has none.
+    NoRandomness,
+    /// The caller's watcher ended the work.
+    Cancelled,
+    /// The base of a proof is zero, not below the modulus, or not coprime to it.
+    UnprovableBase,
+    /// The bytes are not a checkpoint of a proof, or have changed since they were one.
+    DamagedCheckpoint,
+    /// The checkpoint is of a proof with another modulus, base or count.
+    ForeignCheckpoint,
+    /// A proof's checks keep failing, or a value that it keeps has changed in memory.
+    FaultyMachine,
 }
 
 impl fmt::Display for Error {
@@ -73,6 +87,19 @@ impl fmt::Display for Error {
             Self::OutOfMemory => "out of memory",
             Self::SelfTestFailed => "the kernel failed its known-answer test on this CPU",
             Self::UnknownKernel => "the kernel is not ifma, fma, adx or portable",
+            Self::PrimeLength => {
+                "a prime has 2 to 16384 bits, a safe one at least 3, and one for RSA or DH at least 64"
+            }
+            Self::NoRandomness => "the source of random bytes failed or repeats itself",
+            Self::Cancelled => "the work was cancelled",
+            Self::UnprovableBase => {
+                "a proof needs a base that is not zero, is below the modulus, and is coprime to it"
+            }
+            Self::DamagedCheckpoint => "the checkpoint is damaged, or not one of a proof",
+            Self::ForeignCheckpoint => {
+                "the checkpoint is from another job, with another modulus, base or count"
+            }
+            Self::FaultyMachine => "checks keep failing or memory has changed; this machine computes wrongly",
         })
     }
 }

@@ -19,6 +19,8 @@
 //! | powers modulo a product of known factors | [`CrtModulus`] |
 //! | the RSA private operation | [`CrtKey`] |
 //! | many powers of one base | [`FixedBase`], [`FixedBaseVartime`], [`ResidueSet`] |
+//! | test and generate primes | [`is_prime`], [`generate_prime`], [`generate_safe_prime`], [`Primes`] |
+//! | repeated squaring with a proof | [`OddModulus::prove_vartime`], [`Prover`] |
 //! | plain products of a few words | [`comba`] |
 //!
 //! A modulus has 1 to 65,536 bits. Bases and exponents have any length.
@@ -39,6 +41,7 @@
 //! - `crypto-bigint`: conversions between [`Number`] and `Uint` or `BoxedUint`, in constant time.
 //! - `num-bigint`: conversions between [`Number`] and `BigUint`, of version 0.4 or 0.5.
 //! - `rug`: conversions between [`Number`] and `Integer`. `rug-system-gmp` links the system's GMP.
+//! - `primes` and `proofs`, both on by default: those two rows above. They need `getrandom` and `sha2`.
 //! - `rayon`: a power from a [`ResidueSet`] on several threads.
 
 #![deny(unsafe_code)]
@@ -55,10 +58,18 @@ mod kernel;
 #[cfg(test)]
 mod testing;
 
+#[cfg(feature = "proofs")]
+pub use api::proof::Prover;
 pub use api::{CrtKey, CrtModulus, FixedBase, FixedBaseVartime, ResidueSet, pow_batch};
 pub use api::{Modulus, Number, OddModulus, Residue};
 pub use error::Error;
 pub use kernel::KernelName as Kernel;
+#[cfg(feature = "primes")]
+pub use {
+    algorithm::primes::PrimeKind,
+    api::primes::{Primes, generate_prime, generate_safe_prime, is_prime},
+    api::primes::{generate_prime_vartime, generate_safe_prime_vartime},
+};
 
 /// What the rest of the workspace needs. Any release may change it.
 #[doc(hidden)]

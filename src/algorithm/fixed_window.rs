@@ -13,6 +13,18 @@ pub fn pow(
     exponents: &[&[u64]],
     bits: usize,
 ) -> Result<(), Error> {
+    pow_watched(moduli, out, bases, exponents, bits, || Ok(()))
+}
+
+/// As [`pow`], but it calls `watch` every 256 squarings or so, and ends with its first error.
+pub fn pow_watched(
+    moduli: &Moduli,
+    out: &mut [&mut [u64]],
+    bases: &[&[u64]],
+    exponents: &[&[u64]],
+    bits: usize,
+    mut watch: impl FnMut() -> Result<(), Error>,
+) -> Result<(), Error> {
     assert_eq!(exponents.len(), bases.len());
     let width = window_width(bits);
     let mut slots = moduli.slots(2 + (1 << width))?;
@@ -44,6 +56,9 @@ pub fn pow(
             }
         }
         session.multiply(x, factor);
+        if at % 256 < width {
+            watch()?;
+        }
     }
     session.leave(x);
     session.store(out, x);

@@ -8,6 +8,10 @@ mod fixed_window;
 mod inverse;
 mod jacobi;
 mod multi_pow;
+#[cfg(feature = "primes")]
+pub mod primes;
+#[cfg(feature = "proofs")]
+pub mod proof;
 mod rsa;
 mod sliding_window;
 mod split;

@@ -7,6 +7,10 @@ mod fixed_base;
 mod foreign;
 mod modulus;
 mod number;
+#[cfg(feature = "primes")]
+pub(crate) mod primes;
+#[cfg(feature = "proofs")]
+pub(crate) mod proof;
 mod residue;
 mod residue_set;
 #[cfg(test)]

@@ -119,6 +119,11 @@ impl Moduli {
         Shape::of(&self.divisors).bits
     }
 
+    /// The Montgomery radix is two to this power.
+    pub fn radix_bits(&self) -> usize {
+        self.sizes.radix_bits
+    }
+
     /// Whether each takes the other's slots, given that their moduli are equal.
     pub(crate) fn has_form_of(&self, other: &Self) -> bool {
         self.multiplier == other.multiplier && self.divisors.len() == other.divisors.len()

@@ -1,0 +1,67 @@
+//! What a caller lends to a test or a search: a kernel, random bytes, and a watcher.
+
+use crate::error::Error;
+use crate::kernel::{Choice, declassify, words};
+use std::ops::ControlFlow;
+use zeroize::Zeroizing;
+
+pub type Source<'a> = dyn FnMut(&mut [u8]) -> Result<(), Error> + 'a;
+pub type Watch<'a> = dyn FnMut(f64) -> ControlFlow<()> + 'a;
+
+/// Bytes in one call to the source: enough that a system call costs little more than its bytes.
+const POOL: usize = 2048;
+
+pub struct Context<'a> {
+    pub choice: Choice,
+    source: &'a mut Source<'a>,
+    watch: &'a mut Watch<'a>,
+    progress: f64,
+    /// The random bytes that are not used yet, at the end. Dropping it wipes its whole capacity.
+    pool: Zeroizing<Vec<u8>>,
+    /// Two words of the last filling, which serve for nothing else.
+    sample: [u64; 2],
+}
+
+impl<'a> Context<'a> {
+    pub fn new(choice: Choice, source: &'a mut Source<'a>, watch: &'a mut Watch<'a>) -> Self {
+        Self { choice, source, watch, progress: 0.0, pool: Zeroizing::default(), sample: [0; 2] }
+    }
+
+    /// Counts a share of the expected work as done, and gives the watcher a chance to cancel.
+    pub(super) fn advance(&mut self, share: f64) -> Result<(), Error> {
+        self.progress += share;
+        if (self.watch)(self.progress).is_break() { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    pub(super) fn fill(&mut self, out: &mut [u64]) -> Result<(), Error> {
+        out.iter_mut().try_for_each(|out| self.word().map(|word| *out = word))
+    }
+
+    #[inline]
+    pub(super) fn word(&mut self) -> Result<u64, Error> {
+        if self.pool.is_empty() {
+            self.refill()?;
+        }
+        Ok(self.take())
+    }
+
+    #[inline]
+    fn take(&mut self) -> u64 {
+        let (rest, &word) = self.pool.split_last_chunk().expect("the pool is whole words");
+        let len = rest.len();
+        self.pool.truncate(len);
+        u64::from_le_bytes(word)
+    }
+
+    /// A source that is stuck would make a search endless and a test worthless.
+    #[cold]
+    fn refill(&mut self) -> Result<(), Error> {
+        self.pool.try_reserve_exact(POOL)?;
+        self.pool.resize(POOL, 0);
+        (self.source)(&mut self.pool)?;
+        let [sample, next] = [(); 2].map(|()| [self.take(), self.take()]);
+        let repeats = words::are_equal(&sample, &next) | words::are_equal(&sample, &self.sample);
+        self.sample = sample;
+        if declassify(repeats) == 1 { Err(Error::NoRandomness) } else { Ok(()) }
+    }
+}

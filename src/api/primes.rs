@@ -1,0 +1,152 @@
+use super::Number;
+use crate::algorithm::primes::{self, Context, PrimeKind, Source, Watch};
+use crate::error::Error;
+use crate::kernel::{Choice, KernelName, Words};
+use std::ops::ControlFlow;
+
+/// Whether `n` is prime. Whoever chose it, a composite passes with a chance of at most 2^-128.
+///
+/// A prime of more than 32 bits may be secret: the time shows its bit length, and how many whole
+/// 64-bit words of zeros `n - 1` ends in. For a composite it also shows which test failed.
+///
+/// ```
+/// assert!(powm::is_prime(&"170141183460469231731687303715884105727".parse()?)?);
+/// assert!(!powm::is_prime(&561.into())?);
+/// # Ok::<(), powm::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`Error::ModulusTooLarge`] past 65,536 bits, or [`Error::NoRandomness`].
+pub fn is_prime(n: &Number) -> Result<bool, Error> {
+    Primes::new().is_prime(n)
+}
+
+/// A random secret prime of exactly `bits` bits, from 2 to 16,384. See [`Primes::generate`].
+pub fn generate_prime(bits: usize) -> Result<Number, Error> {
+    Primes::new().generate(bits, PrimeKind::Any)
+}
+
+/// A random secret prime `p` of exactly `bits` bits, from 3 to 16,384, with `(p - 1) / 2` prime too.
+pub fn generate_safe_prime(bits: usize) -> Result<Number, Error> {
+    Primes::new().generate(bits, PrimeKind::Safe)
+}
+
+/// As [`generate_prime`], for a prime that will be public. See [`Primes::generate_vartime`].
+pub fn generate_prime_vartime(bits: usize) -> Result<Number, Error> {
+    Primes::new().generate_vartime(bits, PrimeKind::Any)
+}
+
+/// As [`generate_safe_prime`], and several times as fast, for a prime that will be public.
+pub fn generate_safe_prime_vartime(bits: usize) -> Result<Number, Error> {
+    Primes::new().generate_vartime(bits, PrimeKind::Safe)
+}
+
+/// Tests and searches with your own random bytes, a chosen kernel, or a way to cancel.
+///
+/// ```
+/// use powm::{Error, PrimeKind, Primes};
+/// use std::ops::ControlFlow;
+/// use std::time::Instant;
+///
+/// let start = Instant::now();
+/// let mut watch = |_| if start.elapsed().as_millis() < 50 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+/// assert_eq!(Primes::new().watch(&mut watch).generate(16_384, PrimeKind::Safe), Err(Error::Cancelled));
+/// ```
+pub struct Primes<'a> {
+    choice: Choice,
+    source: Option<&'a mut Source<'a>>,
+    watch: Option<&'a mut Watch<'a>>,
+}
+
+impl<'a> Primes<'a> {
+    /// With the fastest kernel, the operating system's random bytes, and no watcher.
+    pub fn new() -> Self {
+        Self { choice: Choice::Auto, source: None, watch: None }
+    }
+
+    /// Chooses the kernel, as [`OddModulus::with_kernel`](super::OddModulus::with_kernel) does.
+    #[must_use]
+    pub fn kernel(self, kernel: KernelName) -> Self {
+        Self { choice: Choice::Only(kernel), ..self }
+    }
+
+    /// Takes all random bytes from `source`, which fills a buffer or fails with
+    /// [`Error::NoRandomness`]. It must be fit for keys, even for a test: whoever can predict the
+    /// bases can make a composite pass. Which prime a given stream leads to depends on the kernel and
+    /// the release, so a seed is no way to store a key.
+    #[must_use]
+    pub fn random(self, source: &'a mut (dyn FnMut(&mut [u8]) -> Result<(), Error> + 'a)) -> Self {
+        Self { source: Some(source), ..self }
+    }
+
+    /// Calls `watch` every few hundred squarings, so it should be quick. A break ends the work with
+    /// [`Error::Cancelled`].
+    ///
+    /// Its argument is the work done over the work expected. A search may end at any time, or go far
+    /// past 1: however long it has run, the time still to be expected is the same.
+    #[must_use]
+    pub fn watch(self, watch: &'a mut (dyn FnMut(f64) -> ControlFlow<()> + 'a)) -> Self {
+        Self { watch: Some(watch), ..self }
+    }
+
+    /// See [`is_prime`].
+    pub fn is_prime(&mut self, n: &Number) -> Result<bool, Error> {
+        self.with_context(|context| primes::is_prime(context, &n.words))
+    }
+
+    /// A prime of exactly `bits` bits, with the same chance for each of its kind. It is composite with
+    /// a chance below 2^-128. From 33 bits up, no branch or address depends on it.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::PrimeLength`] below the kind's least length or above 16,384 bits, [`Error::NoRandomness`]
+    /// or [`Error::Cancelled`].
+    pub fn generate(&mut self, bits: usize, kind: PrimeKind) -> Result<Number, Error> {
+        number(bits, self.with_context(|context| primes::generate(context, bits, kind))?)
+    }
+
+    /// As [`Self::generate`], but the first such prime after a random number. Its time gives the prime
+    /// away, and one that follows a long gap is more likely.
+    pub fn generate_vartime(&mut self, bits: usize, kind: PrimeKind) -> Result<Number, Error> {
+        number(bits, self.with_context(|context| primes::generate_vartime(context, bits, kind))?)
+    }
+
+    fn with_context<T>(&mut self, work: impl FnOnce(&mut Context) -> T) -> T {
+        let mut source = |out: &mut [u8]| match &mut self.source {
+            Some(source) => source(out),
+            None => system_random(out),
+        };
+        let mut watch = |done| self.watch.as_mut().map_or(ControlFlow::Continue(()), |watch| watch(done));
+        work(&mut Context::new(self.choice, &mut source, &mut watch))
+    }
+}
+
+impl Default for Primes<'_> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl std::fmt::Debug for Primes<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Primes").finish_non_exhaustive()
+    }
+}
+
+fn number(bits: usize, prime: Words) -> Result<Number, Error> {
+    Number::compute(bits, |out| {
+        out.copy_from_slice(&prime);
+        Ok(())
+    })
+}
+
+#[cfg(any(unix, windows, target_os = "wasi"))]
+fn system_random(out: &mut [u8]) -> Result<(), Error> {
+    getrandom::fill(out).map_err(|_| Error::NoRandomness)
+}
+
+#[cfg(not(any(unix, windows, target_os = "wasi")))]
+fn system_random(_: &mut [u8]) -> Result<(), Error> {
+    Err(Error::NoRandomness)
+}
