@@ -149,7 +149,8 @@ impl Target {
         }
         self.finish(&edits, "enabled", out)?;
         if !self.options.dry_run && (is_new || !edits.is_empty()) {
-            writeln!(out, "{} the module {}.", if is_new { "Installed" } else { "Kept" }, file.display())?;
+            let verb = if missing.contains(&&*file) { "Installed" } else { "Kept" };
+            writeln!(out, "{verb} the module {}.", file.display())?;
             writeln!(out, "{}", restart::advice(self, true))?;
         }
         Ok(())
