@@ -9,11 +9,12 @@ use std::hash::Hash;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 use rustix::fs::{Access, access};
 use rustix::process::geteuid;
 
-use crate::files::{PUBLIC, content_name, install, make_directory, safe_directory};
+use crate::files::{PUBLIC, content_name, ensure_safe, install, make_directory, safe_directory};
+use crate::module::ensure_allows_code;
 
 pub struct Cache(PathBuf);
 
@@ -33,12 +34,15 @@ impl Cache {
     }
 
     fn temporary() -> Result<PathBuf> {
-        let parent = env::temp_dir();
-        ensure!(
-            can_write_in(&parent),
-            "neither it nor {} can be written; set XDG_CACHE_HOME or TMPDIR",
-            parent.display()
-        );
+        let parent = [env::temp_dir(), "/var/tmp".into(), "/dev/shm".into()].into_iter().find(|parent| {
+            let is_safe =
+                |real: PathBuf| ensure_safe(&real.join("*")).is_ok() && ensure_allows_code(&real).is_ok();
+            access(parent, Access::WRITE_OK).is_ok() && parent.canonicalize().is_ok_and(is_safe)
+        });
+        let parent = parent.context(
+            "it cannot be written, and no temporary folder is writable, allows code and keeps other users out; \
+             set XDG_CACHE_HOME or TMPDIR",
+        )?;
         let name = format!("powm-{}", geteuid().as_raw());
         // Another user may have taken the name.
         let own = Some(parent.join(&name)).filter(|path| !path.is_symlink());

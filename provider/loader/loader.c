@@ -22,6 +22,9 @@ struct param {
 };
 enum { UNSIGNED_INTEGER = 2, KEEP_FALLBACK = 1 };
 
+/* Whether powm has been loaded into a library context. */
+typedef int is_in_fn(void *context);
+
 struct search {
     uintptr_t address;
     const char *object;
@@ -42,18 +45,20 @@ static int find_object(struct dl_phdr_info *object, size_t size, void *argument)
 
 static void activate(void *libcrypto, const void *config)
 {
-    static atomic_flag has_served_default_context = ATOMIC_FLAG_INIT;
+    static _Atomic(is_in_fn *) is_in;
+    static atomic_bool has_failed;
     void *(*context_of)(const void *config) = dlsym(libcrypto, "NCONF_get0_libctx");
+    void *(*swap_default)(void *context) = dlsym(libcrypto, "OSSL_LIB_CTX_set0_default");
     void *(*try_load)(void *context, const char *name, int) = dlsym(libcrypto, "OSSL_PROVIDER_try_load");
     int (*get_params)(void *provider, struct param *) = dlsym(libcrypto, "OSSL_PROVIDER_get_params");
     int (*set_mark)(void) = dlsym(libcrypto, "ERR_set_mark");
     int (*pop_to_mark)(void) = dlsym(libcrypto, "ERR_pop_to_mark");
 
-    if (!context_of || !try_load || !get_params || !set_mark || !pop_to_mark)
+    if (!context_of || !swap_default || !try_load || !get_params || !set_mark || !pop_to_mark)
         return;
     /* Each load sorts the providers, and by a second reading of the config the program has its own. */
-    void *context = context_of(config);
-    if (context == NULL && atomic_flag_test_and_set(&has_served_default_context))
+    void *context = context_of(config) != NULL ? context_of(config) : swap_default(NULL);
+    if (has_failed || (is_in != NULL && is_in(context)))
         return;
 
     /*
@@ -61,12 +66,19 @@ static void activate(void *libcrypto, const void *config)
      * and leaves the provider active, and only a provider is given that function.
      */
     int (*release)(void *provider, int deactivate) = NULL;
-    struct param request[] = {{"powm-release", UNSIGNED_INTEGER, &release, sizeof release, SIZE_MAX}, {0}};
+    is_in_fn *answer = NULL;
+    struct param request[] = {{"powm-release", UNSIGNED_INTEGER, &release, sizeof release, SIZE_MAX},
+                              {"powm-is-in", UNSIGNED_INTEGER, &answer, sizeof answer, SIZE_MAX},
+                              {0}};
 
     set_mark();
     void *provider = try_load(context, "powm", KEEP_FALLBACK);
-    if (provider != NULL && get_params(provider, request) && release != NULL)
+    if (provider != NULL && get_params(provider, request) && release != NULL) {
         release(provider, 0);
+        is_in = answer;
+    } else {
+        has_failed = 1;
+    }
     pop_to_mark();
 }
 

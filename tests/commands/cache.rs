@@ -113,7 +113,6 @@ fn a_user_with_no_home_gets_a_folder_that_no_one_else_can_change() {
     set_mode(&usual, 0o777);
     let other = folder_of(files(homeless(RUN)));
     assert!(other != usual && mode(&other) & 0o022 == 0);
-    fails(homeless(RUN).env("TMPDIR", "/dev/null/none"), 1, "set XDG_CACHE_HOME or TMPDIR");
 }
 
 #[test]

@@ -44,6 +44,16 @@ fn each_reason_for_being_inactive_is_named() {
         inactive(&mut ask(), cause);
     }
 
+    sandbox.write("test.cnf", &config(&providers(&["legacy", "default"])));
+    quietly(&mut sandbox.enable("test.cnf"));
+    let edited = fs::read_to_string(sandbox.path("test.cnf")).unwrap().replace("[on]\nactivate = 1", "[on]");
+    sandbox.write("test.cnf", &edited);
+    let printed = ask().output().unwrap();
+    assert!(
+        !printed.status.success()
+            && String::from_utf8_lossy(&printed.stdout).contains("leaves out the default")
+    );
+
     sandbox.write("test.cnf", &config(&properties("provider=default")));
     quietly(&mut sandbox.enable("test.cnf"));
     assert_eq!(status(&mut ask())["active"], true);

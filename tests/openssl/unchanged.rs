@@ -59,6 +59,7 @@ fn a_program_gets_the_providers_that_it_would_get_on_stock() {
         for base in BASES {
             let sandbox = sandbox_for(openssl, base);
             choices.iter().for_each(|providers| compare(&sandbox, openssl, "own_providers", providers, &[]));
+            compare(&sandbox, openssl, "config_read_twice", "", &[]);
         }
     }
 }

@@ -111,6 +111,22 @@ fn zeros_are_explained_and_a_replaced_module_calls_for_a_restart_needs_python3()
 }
 
 #[test]
+#[ignore = "needs python3"]
+fn a_parent_on_stock_is_not_hidden_by_its_child_needs_python3() {
+    let sandbox = Sandbox::enabled();
+    let use_tls = "import ssl, subprocess, sys; ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)";
+    let child = format!("{use_tls}; print(flush=True); sys.stdin.read()");
+    let parent = format!(
+        "{use_tls}; subprocess.run([sys.executable, '-c', '{child}'], env={{'OPENSSL_CONF': 'enabled.cnf', 'POWM_KERNEL': 'portable'}})"
+    );
+    while_running(sandbox.stock(PYTHON).args(["-c", &parent]), |pid| {
+        assert!(
+            quietly(&mut sandbox.status_of(pid)).contains(&format!("Without powm: the processes [{pid}]"))
+        );
+    });
+}
+
+#[test]
 #[ignore = "needs root"]
 fn another_users_process_is_out_of_sight_needs_root() {
     assert!(is_root());

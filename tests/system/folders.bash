@@ -23,3 +23,12 @@ says powm "$POWM" run --config policy.cnf -- openssl list -providers
 # shellcheck disable=SC2016
 echo 'other::copy = $powm_provider::module' >> test.cnf
 refuses 'other lines depend on the block' "$POWM" disable --config test.cnf
+
+# A user with no home passes over a TMPDIR in which others could swap a folder, as in Kubernetes.
+mkdir -m 777 /run/open
+cp "$POWM" /run/powm
+mount -n -t tmpfs -o noexec tmpfs /dev/shm
+homeless=(setpriv --reuid 65534 --regid 65534 --clear-groups env -i -C / TMPDIR=/run/open XDG_CACHE_HOME=/none)
+says /var/tmp/powm-65534/ "${homeless[@]}" /run/powm run -- /usr/bin/printenv OPENSSL_CONF
+chmod 755 /var/tmp
+refuses 'set XDG_CACHE_HOME or TMPDIR' "${homeless[@]}" /run/powm run -- /usr/bin/true

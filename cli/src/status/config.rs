@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result, bail, ensure};
 use serde::Serialize;
 
 use super::{Status, Subject};
@@ -58,7 +58,12 @@ impl Setup {
         if let Some(reason) = &self.rewrite_due {
             eprintln!("powm: warning: {reason}; run `powm enable` again");
         }
-        probe.kernel()
+        let kernel = probe.kernel()?;
+        ensure!(
+            probe.build_info("default").is_some(),
+            "the config leaves out the default provider, which powm speeds up"
+        );
+        Ok(kernel)
     }
 }
 

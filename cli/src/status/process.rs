@@ -45,11 +45,17 @@ fn may_hold_counters(map: &MemoryMap) -> bool {
         && !mapped_file(map).is_some_and(is_device)
 }
 
+fn is_served(library: &str) -> bool {
+    library.starts_with("libcrypto") && [".so.3", ".so.4"].iter().any(|version| library.contains(version))
+}
+
 #[derive(Default)]
 struct Survey {
     /// By device and inode, so that a block which processes share counts once.
     blocks: BTreeMap<((i32, i32), u64), Counts>,
     processes: usize,
+    /// Those that have OpenSSL 3 or 4, and no counters.
+    on_stock: Vec<i32>,
     file_names: BTreeSet<String>,
     has_replaced_module: bool,
     /// Whether some process keeps its counters in memory that no later child can share.
@@ -62,9 +68,10 @@ struct Survey {
 impl Survey {
     fn visit(&mut self, pid: i32) -> Result<(), ProcError> {
         let process = Process::new(pid)?;
-        let mut is_active = false;
+        let (mut is_active, mut has_openssl) = (false, false);
         for map in process.maps()? {
             self.file_names.extend(mapped_file_name(&map).map(str::to_owned));
+            has_openssl |= mapped_file_name(&map).is_some_and(is_served);
             self.has_replaced_module |= mapped_file_name(&map) == Some(module::FILE_NAME) && is_deleted(&map);
             if may_hold_counters(&map) {
                 let mut bytes = vec![0; size_of::<Block>()];
@@ -77,6 +84,7 @@ impl Survey {
             }
         }
         self.processes += usize::from(is_active);
+        self.on_stock.extend((has_openssl && !is_active).then_some(pid));
         self.has_variable |= process.environ()?.contains_key(OsStr::new("OPENSSL_CONF"));
         self.server = self.server.or(Server::named(&process.stat()?.comm));
         Ok(())
@@ -100,12 +108,11 @@ impl Survey {
 
     fn why_inactive(&self) -> Error {
         let libraries: Vec<_> = self.file_names.iter().filter(|name| name.starts_with("libcrypto")).collect();
-        let is_served = |name: &&String| [".so.3", ".so.4"].iter().any(|version| name.contains(version));
         if self.file_names.contains(module::FILE_NAME) {
             anyhow!(
                 "the process loaded the module, but it is inert; `powm status` with its config and environment says why"
             )
-        } else if libraries.iter().any(is_served) {
+        } else if !self.on_stock.is_empty() {
             self.why_not_loaded()
         } else if let Some(name) = libraries.first() {
             anyhow!("the process uses {}, which is not OpenSSL 3 or 4", name.escape_debug())
@@ -140,6 +147,13 @@ fn survey(roots: Vec<i32>) -> Result<Option<Status>> {
     work.processes = Some(survey.processes);
     work.judge_version(survey.has_replaced_module);
     work.notes.extend(survey.has_unnamed_block.then(|| UNCOUNTED.into()));
+    if !blocks.is_empty() && !survey.on_stock.is_empty() {
+        work.notes.push(format!(
+            "Without powm: the processes {:?}, which link OpenSSL. Either they have not used it yet, or they \
+             started before powm was enabled and need a restart.",
+            survey.on_stock
+        ));
+    }
     let kernel = if blocks.is_empty() { Err(survey.why_inactive()) } else { work::kernel(&blocks) };
     Ok(has_any.then(|| Status::new(kernel, Subject::Work(work))))
 }

@@ -1,6 +1,7 @@
 //! The parameters that `openssl list -providers -verbose` shows. This calls nothing in libcrypto, so
 //! it also works where binding to that failed.
 
+use super::contexts::is_listed;
 use crate::openssl::dispatch::{NO_MORE, param};
 use crate::openssl::sys::{self, OSSL_PARAM};
 use std::ffi::{CStr, c_char, c_int};
@@ -14,7 +15,7 @@ pub const GETTABLE: &[OSSL_PARAM] = &[
     NO_MORE,
 ];
 
-/// Fills in what is asked for. `release` is for the loader, which says why it needs that address.
+/// Fills in what is asked for. The `powm-` parameters are for the loader, which says why it needs them.
 pub unsafe fn describe(mut params: *mut OSSL_PARAM, state: impl Fn() -> &'static CStr, release: usize) {
     // SAFETY: the array is terminated, and each write is of the type and size that its parameter states.
     unsafe {
@@ -41,6 +42,9 @@ pub unsafe fn describe(mut params: *mut OSSL_PARAM, state: impl Fn() -> &'static
                 (b"buildinfo", sys::OSSL_PARAM_UTF8_PTR) => text(param, state()),
                 (b"status", sys::OSSL_PARAM_INTEGER | sys::OSSL_PARAM_UNSIGNED_INTEGER) => integer(param, 1),
                 (b"powm-release", sys::OSSL_PARAM_UNSIGNED_INTEGER) => integer(param, release),
+                (b"powm-is-in", sys::OSSL_PARAM_UNSIGNED_INTEGER) => {
+                    integer(param, is_listed as *const () as usize)
+                }
                 _ => (),
             }
         }

@@ -3,6 +3,7 @@
 //! `OSSL_PROVIDER_unload` only deactivates a provider, and the teardown waits for the end of the
 //! context. So an instance watches its context, which also tells it of `fips=yes` whenever that is set.
 
+use super::contexts::Listed;
 use super::inert::Inert;
 use super::{process, settings};
 use crate::hooks;
@@ -23,11 +24,13 @@ pub struct Instance {
     has_company: AtomicBool,
     /// Set by the thread that loads it, before any other can see it.
     failure: OnceLock<Inert>,
+    _listed: Option<Listed>,
 }
 
 impl Instance {
     pub fn new(core: Core) -> Self {
         Self {
+            _listed: core.context().and_then(|context| Listed::new(context.addr())),
             core,
             state: AtomicU8::new(ACTIVATED),
             has_company: AtomicBool::new(false),

@@ -57,13 +57,20 @@ impl Core {
         }
     }
 
+    /// The library context, as whoever loaded the provider named it.
+    pub fn context(&self) -> Option<*mut sys::OSSL_LIB_CTX> {
+        // SAFETY: the handle is live.
+        Some(
+            unsafe { function!(self, OSSL_FUNC_CORE_GET_LIBCTX: OSSL_FUNC_core_get_libctx_fn)?(self.handle) }
+                .cast(),
+        )
+    }
+
     /// Activates the default provider for as long as the context lives. libcrypto must be bound.
     pub fn activate_default(&self) -> Option<()> {
         // SAFETY: a provider is its own handle, and the context's store keeps a reference to it.
         unsafe {
-            let context =
-                function!(self, OSSL_FUNC_CORE_GET_LIBCTX: OSSL_FUNC_core_get_libctx_fn)?(self.handle);
-            let default = sys::OSSL_PROVIDER_load(context.cast(), c"default".as_ptr()).as_ref()?;
+            let default = sys::OSSL_PROVIDER_load(self.context()?, c"default".as_ptr()).as_ref()?;
             self.release()?(std::ptr::from_ref(default).cast(), 0);
         }
         Some(())

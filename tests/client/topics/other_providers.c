@@ -64,6 +64,8 @@ BARE_TOPIC(own_providers)
     for (char *name = strtok(names, " "); name != NULL; name = strtok(NULL, " "))
         CHECK(OSSL_PROVIDER_load(NULL, name) != NULL);
     free(names);
+    /* As `openssl req -config` does, after its -provider options. */
+    CHECK(CONF_modules_load_file(NULL, NULL, 0) == 1);
 
     EVP_KEYMGMT *rsa = EVP_KEYMGMT_fetch(NULL, "RSA", NULL);
     EVP_MD *md5 = EVP_MD_fetch(NULL, "MD5", NULL);
@@ -73,4 +75,19 @@ BARE_TOPIC(own_providers)
     CHECK(OSSL_PROVIDER_available(NULL, "powm") == powm_expected());
     EVP_KEYMGMT_free(rsa);
     EVP_MD_free(md5);
+}
+
+BARE_TOPIC(config_read_twice)
+{
+    /* The second context is likely to have the address of the first. */
+    for (int round = 0; round < 2; round++) {
+        OSSL_LIB_CTX *own = OSSL_LIB_CTX_new();
+
+        CHECK(CONF_modules_load_file_ex(own, NULL, NULL, 0) == 1);
+        CHECK(OSSL_PROVIDER_load(own, "legacy") != NULL && OSSL_PROVIDER_load(own, "base") != NULL);
+        CHECK(CONF_modules_load_file_ex(own, NULL, NULL, 0) == 1);
+        CHECK(OSSL_PROVIDER_do_all(own, show_provider, NULL));
+        CHECK(OSSL_PROVIDER_available(own, "powm") == powm_expected());
+        OSSL_LIB_CTX_free(own);
+    }
 }
