@@ -8,8 +8,6 @@ use crate::kernel::{Burst, Choice, MAX_MODULI, Moduli, Session, Slot, words};
 /// The tables of one pass stay in the second-level cache. Each pass repeats the squarings.
 const PASS_BYTES: usize = 256 << 10;
 const FEWEST_ROWS_IN_A_PASS: usize = 8;
-/// From so many powers, copies of the modulus earn their set-up and their own squarings.
-const FEWEST_FOR_COPIES: usize = 16;
 
 /// `base ^ exponent`, for an exponent below `2^bits`.
 #[derive(Clone, Copy)]
@@ -23,11 +21,23 @@ fn longest(powers: &[Power]) -> usize {
     powers.iter().fold(0, |bits, power| power.bits.max(bits))
 }
 
+/// How many copies of the modulus earn their set-up and their own squarings. A short modulus leaves the
+/// multiplier waiting, so that a second copy is nearly free.
+fn copies_for(modulus: &Moduli, powers: &[Power]) -> usize {
+    let all_bits = powers.iter().fold(0, |all, power| power.bits.saturating_add(all));
+    match powers.len() {
+        _ if !modulus.tuning().copies_pay || all_bits < 256 => 1,
+        16.. => MAX_MODULI,
+        2.. if modulus.bits() <= 1280 => 2,
+        _ => 1,
+    }
+}
+
 /// `out` is the product of the powers. The time depends on their `bits` and on lengths alone.
 pub fn multi_pow(modulus: &Moduli, choice: Choice, out: &mut [u64], powers: &[Power]) -> Result<(), Error> {
-    let copies = (powers.len() >= FEWEST_FOR_COPIES && modulus.tuning().copies_pay)
-        .then(|| Moduli::leading(&[modulus.divisors()[0].modulus(); MAX_MODULI], choice, Burst::Long))
-        .transpose()?;
+    let wanted = copies_for(modulus, powers);
+    let list = &[modulus.divisors()[0].modulus(); MAX_MODULI][..wanted];
+    let copies = (wanted > 1).then(|| Moduli::leading(list, choice, Burst::Long)).transpose()?;
     let moduli = copies.as_ref().unwrap_or(modulus);
     let copies = moduli.divisors().len();
     let table_bytes = moduli.slot_bytes() << window_width(longest(powers));
@@ -62,25 +72,22 @@ fn pass(moduli: &Moduli, session: &mut Session, x: &mut Slot, powers: &[Power]) 
         fill_with_powers(session, &mut table, x);
     }
 
-    // Where it costs less there, a share of each scan follows each squaring.
-    let hidden = moduli.tuning().hides_scan && rows.len() <= 2;
-    let share = (1usize << width).div_ceil(if hidden { width } else { 1 });
     session.one(x);
     for at in (0..longest(powers)).step_by(width).rev() {
-        let begun = || rows.clone().enumerate().filter(|(_, row)| at < longest(row));
-        for first in (0..).step_by(share).take(width) {
-            session.square(x);
-            for (i, row) in begun().take_while(|_| first < 1 << width) {
-                let window = |power: &Power| words::bits_at(power.exponent, at) & ((1 << width) - 1);
-                let index = std::array::from_fn(|k| row.get(k).map_or(0, window).wrapping_sub(first as u64));
-                let entries = (i << width) + first..(i << width) + (first + share).min(1 << width);
-                session.select(&mut factors[i], tables.range(entries), &index);
-            }
+        // The scans come first, so that no multiplication waits for one.
+        let mut count = 0;
+        for (row, table) in rows.clone().zip(tables.chunks(1 << width)).filter(|(row, _)| at < longest(row)) {
+            let window = |power: &Power| words::bits_at(power.exponent, at) & ((1 << width) - 1);
+            factors[count].clear();
+            session.select(
+                &mut factors[count],
+                table,
+                &std::array::from_fn(|k| row.get(k).map_or(0, window)),
+            );
+            count += 1;
         }
-        for (i, _) in begun() {
-            session.multiply(x, &factors[i]);
-            factors[i].clear();
-        }
+        (0..width).for_each(|_| session.square(x));
+        (0..count).for_each(|i| session.multiply(x, &factors[i]));
     }
     Ok(())
 }

@@ -42,8 +42,12 @@ impl Drop for Guard {
     #[inline(never)]
     fn drop(&mut self) {
         let mut stack = [MaybeUninit::<u64>::uninit(); STACK_WORDS];
-        stack[STACK_WORDS - self.stack_words..].fill(MaybeUninit::zeroed());
-        zeroize::optimization_barrier(&stack);
+        // Past 2 KB, glibc's `memset` takes an instruction whose start costs more than a shallow wipe.
+        let piece = if self.stack_words < STACK_WORDS { 192 } else { STACK_WORDS };
+        for words in stack[STACK_WORDS - self.stack_words..].chunks_mut(piece) {
+            words.fill(MaybeUninit::zeroed());
+            zeroize::optimization_barrier(words);
+        }
         // Under any kernel, since the C library copies memory through the widest registers.
         wipe_vector_registers();
         #[cfg(vectors)]

@@ -79,8 +79,9 @@ fn miller_rabin_alone_agrees_with_a_sieve() {
 fn the_small_primes_are_those_of_a_sieve() {
     for bound in (0..130).chain([300_000]) {
         let mut primes = OddPrimes::below(bound);
-        let expected =
-            (0..).zip(sieve(0, bound as usize + 2)).filter(|&(n, prime)| prime && n > 2 && n < bound.into());
+        let expected = (0..)
+            .zip(sieve(0, bound as usize + 2))
+            .filter(|&(n, prime)| prime && n > 2 && n < u64::from(bound));
         assert!(
             std::iter::from_fn(|| primes.next_if(|_| true).unwrap()).eq(expected.map(|(n, _)| n)),
             "{bound}"
