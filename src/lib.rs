@@ -71,6 +71,10 @@ pub use {
     api::primes::{generate_prime_vartime, generate_safe_prime_vartime},
 };
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct Guide;
+
 /// What the rest of the workspace needs. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
@@ -79,6 +83,8 @@ pub mod internal {
         Comb, CrtKey, Exponents, Factor, jacobi_vartime, pow, pow_vartime, product_of_powers_vartime,
     };
     pub use crate::error::Error;
+    #[cfg(feature = "internal-poll")]
+    pub use crate::kernel::set_poll;
     pub use crate::kernel::{Burst, Choice, KernelName, Moduli, Words, try_box, try_collect, words};
     pub use crate::kernel::{Multiplier, Shape, admit_kernels_under_valgrind, checksum, self_test_failed};
 }

@@ -11,6 +11,7 @@ mod memory;
 mod moduli;
 mod multiplier;
 mod name;
+mod poll;
 mod portable;
 mod power_of_two;
 mod register;
@@ -34,6 +35,8 @@ pub use moduli::Moduli;
 pub(crate) use multiplier::Tuning;
 pub use multiplier::{Burst, Multiplier, Shape};
 pub use name::KernelName;
+#[cfg(feature = "internal-poll")]
+pub use poll::set_poll;
 pub use register::Register;
 pub use self_test::self_test_failed;
 pub use session::Session;

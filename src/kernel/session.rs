@@ -1,7 +1,7 @@
 //! One operation's use of a kernel.
 
-use super::guard::Guard;
 use super::{Divisor, MAX_MODULI, Moduli, Slot, SlotsRef, Words, words};
+use super::{guard::Guard, poll::Poller};
 use crate::error::Error;
 
 /// Arithmetic on [`Slot`]s. Lists of values have an entry for each modulus.
@@ -11,13 +11,19 @@ pub struct Session<'a> {
     moduli: &'a Moduli,
     /// The kernel's temporary space, a slot for the plain number 1, and room for two remainders.
     space: Words,
+    poller: Poller,
     _guard: Guard,
 }
 
 impl<'a> Session<'a> {
     pub(super) fn new(moduli: &'a Moduli) -> Result<Self, Error> {
         let space = Words::zeroed(moduli.sizes.temp + moduli.sizes.slot + 2 * moduli.room())?;
-        Ok(Self { moduli, space, _guard: Guard::new(moduli.multiplier.floating_point) })
+        Ok(Self {
+            moduli,
+            space,
+            poller: Poller::default(),
+            _guard: Guard::new(moduli.multiplier.floating_point),
+        })
     }
 
     /// Room for two remainders modulo any of the moduli.
@@ -115,11 +121,13 @@ impl<'a> Session<'a> {
 
     #[inline]
     pub fn square(&mut self, x: &mut Slot) {
+        self.poller.tick();
         self.moduli.kernel.square(&mut x.0, &mut self.space[..self.moduli.sizes.temp]);
     }
 
     #[inline]
     pub fn multiply(&mut self, x: &mut Slot, y: &Slot) {
+        self.poller.tick();
         self.moduli.kernel.multiply(&mut x.0, &y.0, &mut self.space[..self.moduli.sizes.temp]);
     }
 

@@ -9,7 +9,7 @@ context.load_cert_chain("rsa.crt", "rsa.pem")
 
 
 class Hello(socketserver.BaseRequestHandler):
-    def handle(self):
+    def handle(self) -> None:
         try:
             with context.wrap_socket(self.request, server_side=True) as connection:
                 connection.recv(4096)

@@ -80,7 +80,7 @@ impl<'a> Loaded<'a> {
         self.routine("prepare")?(argument).map(|()| self)
     }
 
-    fn answer(self) -> Result<BigUint> {
+    pub fn answer(self) -> Result<BigUint> {
         let mut bytes = vec![0; self.task.bits / 8];
         // SAFETY: the state is this library's, and the length is the buffer's.
         let status =

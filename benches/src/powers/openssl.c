@@ -60,3 +60,11 @@ int square(struct task *task, size_t count)
         ok = BN_mod_mul_montgomery(x, x, x, task->montgomery, task->scratch);
     return ok && BN_from_montgomery(x, x, task->montgomery, task->scratch);
 }
+
+/* The flag selects the routine without branches, as for a secret in a key. */
+int secret_inverse(struct task *task, size_t unused)
+{
+    (void)unused;
+    BN_set_flags(task->numbers[BASE], BN_FLG_CONSTTIME);
+    return BN_mod_inverse(task->result, task->numbers[BASE], task->numbers[MODULUS], task->scratch) != NULL;
+}

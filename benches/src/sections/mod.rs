@@ -8,6 +8,7 @@ mod modexp;
 mod nginx;
 mod peak;
 mod peers;
+mod protocols;
 mod ratios;
 mod residues;
 mod sizes;
@@ -43,6 +44,8 @@ pub enum Section {
     Batch,
     /// Powers of a fixed base beside GMP, OpenSSL and Crypto++
     FixedBase,
+    /// Residues, inverses, products of powers and Paillier beside their peers, in rust.md
+    Protocols,
     /// Plain products of 82 to 521 bits beside GMP's, and without each technique
     Small,
     /// Each kernel's share of its multiplier's peak rate
@@ -70,6 +73,7 @@ impl Section {
             Self::Squaring => squaring::measure(options),
             Self::Batch => batch::measure(options),
             Self::FixedBase => fixed_base::measure(options),
+            Self::Protocols => protocols::measure(options),
             Self::Small => small::measure(options),
             Self::Peak => peak::measure(options),
             Self::Model => model::measure(options),
@@ -79,6 +83,10 @@ impl Section {
     }
 
     pub fn page(self) -> &'static str {
-        if self == Self::Timing { "security.md" } else { "performance.md" }
+        match self {
+            Self::Protocols => "rust.md",
+            Self::Timing => "security.md",
+            _ => "performance.md",
+        }
     }
 }

@@ -4,6 +4,7 @@
 mod x86 {
     pub mod cases;
     pub mod keys;
+    pub mod protocol;
     pub mod taint;
     pub mod timing;
     pub mod trace;

@@ -19,6 +19,10 @@ pub enum Case {
     CrateKey { prime_bits: usize },
     /// Builds a table and uses it.
     FixedBase { bits: usize, exponent_bits: usize },
+    /// The operators of residues, and a product of two powers.
+    Residues { bits: usize },
+    /// Inverses, longer products of powers, known factors and conversions.
+    Protocol { prime_bits: usize },
     /// The rest of the crate's constant-time functions.
     OtherFunctions { bits: usize },
     /// A control, which branches on its exponent.
@@ -73,9 +77,11 @@ impl Case {
                 (0..count).flat_map(|_| power(bits, exponent_bits)).collect()
             }
             Self::FixedBase { bits, exponent_bits } => power(bits, exponent_bits).into(),
-            Self::OtherFunctions { bits } => power(bits, 64).into(),
+            Self::OtherFunctions { bits } | Self::Residues { bits } => power(bits, 64).into(),
             Self::LeakyBranch | Self::LeakyAddress => power(128, 64).into(),
-            Self::ProviderKey { prime_bits } | Self::CrateKey { prime_bits } => {
+            Self::ProviderKey { prime_bits }
+            | Self::CrateKey { prime_bits }
+            | Self::Protocol { prime_bits } => {
                 let Key { primes: [p, q], n, d } = Key::new(prime_bits, pattern == Pattern::Ones);
                 // Under `Zeros`, the input is zero and so is each half of the result.
                 let mut input = value(2 * prime_bits);
@@ -122,6 +128,15 @@ impl Case {
                 let key = CrtKey::new(&[&odd(p)?, &odd(q)?], &number(d), &E.into())?;
                 Ok(key.pow(&number(input))?.to_be_bytes())
             }
+            (Self::Residues { .. }, [n, base, exponent]) => {
+                let short = Number::from_be_bytes(&[exponent[0] as u8])?;
+                Ok(super::protocol::residues(&odd(n)?, &number(base), &short)?.to_be_bytes())
+            }
+            (Self::Protocol { .. }, [p, q, dp, dq, coefficient, _, d, input]) => {
+                let short = Number::from_be_bytes(&[d[1] as u8])?;
+                let numbers = [number(dp), number(dq), number(coefficient), number(input), short];
+                Ok(super::protocol::run([&odd(p)?, &odd(q)?], &numbers)?.to_be_bytes())
+            }
             (Self::FixedBase { exponent_bits, .. }, [n, base, exponent]) => {
                 let table = FixedBase::new(&odd(n)?, &number(base), exponent_bits, 32 << 10)?;
                 Ok(table.pow(&number(exponent))?.to_be_bytes())
@@ -159,6 +174,8 @@ pub fn all(lengths: &[Vec<usize>]) -> Vec<Case> {
         Case::CrateKey { prime_bits: 512 },
         Case::FixedBase { bits: 2048, exponent_bits: 64 },
         Case::FixedBase { bits: 1024, exponent_bits: 384 },
+        Case::Residues { bits: 1024 },
+        Case::Protocol { prime_bits: 512 },
         Case::OtherFunctions { bits: 1000 },
     ];
     shapes.chain(windows).chain(rest).collect()

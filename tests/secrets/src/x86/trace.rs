@@ -97,7 +97,11 @@ fn traces(case: Case) -> [Trace; 3] {
 pub fn usual_cases() -> Vec<Case> {
     let shapes = [(2, 1024), (2, 1536), (2, 2048), (3, 683), (1, 2048)];
     let powers = shapes.map(|(count, bits)| Case::Power { count, bits, exponent_bits: 4 });
-    let rest = [Case::ProviderKey { prime_bits: 512 }, Case::FixedBase { bits: 1024, exponent_bits: 16 }];
+    let rest = [
+        Case::ProviderKey { prime_bits: 512 },
+        Case::FixedBase { bits: 1024, exponent_bits: 16 },
+        Case::Residues { bits: 512 },
+    ];
     powers.into_iter().chain(rest).collect()
 }
 

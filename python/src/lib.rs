@@ -1,0 +1,43 @@
+//! The Python module. Doc comments of exported items are their docstrings.
+
+#![forbid(unsafe_code)]
+
+mod batch;
+mod crt;
+mod fixed_base;
+mod int;
+mod modulus;
+mod power;
+mod primes;
+mod work;
+
+/// Fast modular exponentiation.
+///
+/// `pow` replaces the built-in, and `pow_batch` does many at once. `Modulus`, `FixedBase`, `CrtModulus`
+/// and `CrtKey` are set up once for many powers. Threads may share them, and they can be pickled.
+///
+/// Any argument that is an integer may be anything with `__index__`, and results are `int`. A modulus
+/// has at most 65,536 bits. Long calls release the GIL, and Ctrl-C stops them.
+#[pyo3::pymodule(name = "powm")]
+mod module {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        batch::pow_batch,
+        crt::{CrtKey, CrtModulus},
+        fixed_base::FixedBase,
+        modulus::Modulus,
+        power::pow,
+        primes::{
+            generate_prime, generate_prime_vartime, generate_safe_prime, generate_safe_prime_vartime,
+            is_prime,
+        },
+    };
+
+    #[pymodule_init]
+    fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        powm::internal::set_poll(crate::work::poll);
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
+}

@@ -1,0 +1,88 @@
+//! One power, with the built-in's rules for signs.
+
+use std::borrow::Cow;
+
+use powm::{Error, Modulus, Number};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::int::{self, Int};
+use crate::work::{self, Cost};
+
+/// `base^exponent`, or for a negative exponent the same power of the base's inverse.
+pub struct Power {
+    base: Number,
+    pub exponent: Number,
+    pub is_inverse: bool,
+}
+
+impl Power {
+    pub fn new<'py>(base: &Int<'py>, exponent: &Int, modulus: &Bound<'py, PyAny>) -> PyResult<Self> {
+        Ok(Self {
+            base: base.congruent(modulus)?,
+            exponent: exponent.magnitude()?,
+            is_inverse: exponent.is_negative,
+        })
+    }
+
+    /// The number to raise.
+    pub fn base(&self, modulus: &Modulus) -> Result<Cow<'_, Number>, Error> {
+        Ok(if self.is_inverse { Cow::Owned(invert(modulus, &self.base)?) } else { Cow::Borrowed(&self.base) })
+    }
+
+    /// In constant time if the modulus is odd.
+    pub fn compute(&self, modulus: &Modulus) -> Result<Number, Error> {
+        let base = self.base(modulus)?;
+        match modulus.as_odd() {
+            Some(odd) => odd.pow(&base, &self.exponent),
+            None => modulus.pow_vartime(&base, &self.exponent),
+        }
+    }
+
+    pub fn multiplications(&self) -> usize {
+        8 * self.exponent.byte_len()
+    }
+}
+
+/// In constant time if the modulus is odd.
+pub fn invert(modulus: &Modulus, value: &Number) -> Result<Number, Error> {
+    modulus.as_odd().map_or_else(|| modulus.invert_vartime(value), |odd| odd.invert(value))
+}
+
+/// The power that the built-in's arguments ask for, and the magnitude of their modulus.
+pub fn parse<'py>(base: &Int<'py>, exp: &Int, modulus: &Int<'py>) -> PyResult<(Power, Number)> {
+    if modulus.bits == 0 {
+        return Err(PyValueError::new_err("pow() 3rd argument cannot be 0"));
+    }
+    let magnitude = modulus.modulus()?;
+    Ok((Power::new(base, exp, &modulus.value)?, magnitude))
+}
+
+/// A result has the sign of its modulus.
+pub fn signed<'py>(result: &Number, modulus: &Int<'py>) -> PyResult<Bound<'py, PyAny>> {
+    let result = int::from_number(modulus.py(), result)?;
+    if modulus.is_negative { result.rem(&modulus.value) } else { Ok(result) }
+}
+
+/// Unlike an `Option`'s own conversion, this refuses `None`, as `operator.index` does.
+fn given<'py>(argument: &Bound<'py, PyAny>) -> PyResult<Option<Int<'py>>> {
+    argument.extract().map(Some)
+}
+
+/// `base ** exp % mod`, with the result or the exception of the built-in `pow`.
+///
+/// Each argument goes through `operator.index` first. A modulus past 65,536 bits is a `ValueError`, and
+/// without one the built-in does the work.
+#[pyfunction]
+#[pyo3(signature = (base, exp, r#mod = None), text_signature = "(base, exp, mod=...)")]
+pub fn pow<'py>(
+    base: Int<'py>,
+    exp: Int<'py>,
+    #[pyo3(from_py_with = given)] r#mod: Option<Int<'py>>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let py = base.py();
+    let Some(modulus) = r#mod else { return base.value.pow(exp.value, py.None()) };
+    let (power, magnitude) = parse(&base, &exp, &modulus)?;
+    let cost = Cost::of(modulus.bits, power.multiplications());
+    signed(&work::run(py, cost, || power.compute(&Modulus::new_vartime(&magnitude)?))?, &modulus)
+}

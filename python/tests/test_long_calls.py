@@ -1,0 +1,90 @@
+"""Each call here would take from a minute to for ever."""
+
+import itertools
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator
+
+import pytest
+
+import powm
+
+N, LONG = 2**44_497 - 1, 2**2_000_000 - 1
+
+CALLS: dict[str, Callable[[], object]] = {
+    "pow": lambda: powm.pow(3, LONG, N),
+    "pow, even": lambda: powm.pow(3, LONG, 2**60_000),
+    "pow_batch": lambda: powm.pow_batch([(3, LONG, N)] * 4),
+    "pow_batch, threads": lambda: powm.pow_batch([(3, LONG, N)] * 4, threads=2),
+    "pow_batch, short powers": lambda: powm.pow_batch([(3, 2**4000, 2**4000 - 1)] * 30_000, threads=2),
+    "pow_vartime": lambda: powm.Modulus(N, "portable").pow_vartime(3, LONG),
+    "multi_pow": lambda: powm.Modulus(N).multi_pow([(3, LONG)] * 3),
+    "multi_pow_vartime": lambda: powm.Modulus(N).multi_pow_vartime([(3, 2**8000 - 1)] * 2000),
+    "square_repeatedly": lambda: powm.Modulus(7).square_repeatedly(3, 2**63),
+    "prove_vartime": lambda: powm.Modulus(2**2203 - 1).prove_vartime(3, 2**40),
+    "FixedBase": lambda: powm.FixedBase(3, powm.Modulus(N, "portable"), 65_536),
+    "FixedBase.pow": lambda: powm.FixedBase(3, N, 8).pow(LONG),
+    "CrtModulus": lambda: powm.CrtModulus([N, 3]).pow(5, LONG),
+    "CrtKey": lambda: powm.CrtKey([N, 3], 5, LONG).pow(5),
+    "is_prime": lambda: powm.is_prime(N),
+    "generate_safe_prime": lambda: powm.generate_safe_prime(16_384),
+    "generate_safe_prime_vartime": lambda: powm.generate_safe_prime_vartime(16_384),
+}
+
+
+@pytest.fixture(autouse=True)
+def ctrl_c() -> Iterator[None]:
+    """A shell ignores this signal for a job in the background."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_another_thread_runs_and_its_ctrl_c_ends_the_call(name: str) -> None:
+    threads = threading.active_count()
+    timer = threading.Timer(0.15, signal.raise_signal, [signal.SIGINT])
+    with pytest.raises(KeyboardInterrupt) as caught:
+        timer.start()
+        CALLS[name]()
+    timer.join()
+    assert caught.traceback[-1].name == "<lambda>" and threading.active_count() == threads
+    assert powm.pow(4, 13, 497) == 445
+
+
+def test_a_handler_may_use_powm_and_let_the_call_go_on() -> None:
+    answers: list[int] = []
+
+    def handle(*_: object) -> None:
+        answers.append(powm.pow(3, 2**2203 - 2, 2**2203 - 1))
+        if len(answers) == 2:
+            raise TimeoutError
+        signal.setitimer(signal.ITIMER_REAL, 0.01)
+
+    signal.signal(signal.SIGALRM, handle)
+    signal.setitimer(signal.ITIMER_REAL, 0.05)
+    with pytest.raises(TimeoutError):
+        powm.pow(3, LONG, N)
+    assert answers == [1, 1]
+
+
+def test_a_signal_ends_an_endless_iterable() -> None:
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, 0.02)
+    with pytest.raises(KeyboardInterrupt):
+        powm.pow_batch(itertools.repeat((2, 3, 5)))
+
+
+def test_python_exits_cleanly_while_a_daemon_thread_works() -> None:
+    program = """
+import threading, time, powm
+threading.Thread(target=powm.Modulus(7).square_repeatedly, args=(3, 2**63), daemon=True).start()
+class Slow:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.3)
+slow = Slow()
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (0, b"")
