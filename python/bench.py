@@ -21,7 +21,8 @@ def race(*calls: Callable[[], object]) -> list[float]:
     answers = [call() for call in calls]
     assert all(answer == answers[0] for answer in answers)
     counts = [max(1, int(SLICE / timeit(call, number=1))) for call in calls]
-    rounds, end = [], time.monotonic() + ROW
+    rounds: list[list[float]] = []
+    end = time.monotonic() + ROW
     while len(rounds) < 5 or time.monotonic() < end:
         rounds.append([timeit(call, number=n) / n * 1e6 for call, n in zip(calls, counts, strict=True)])
     return [min(times) for times in zip(*rounds, strict=True)]
