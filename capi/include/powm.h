@@ -43,6 +43,14 @@ typedef enum {
     POWM_ERR_NOT_COPRIME = 14,
     POWM_ERR_NOT_INVERTIBLE = 15,
     POWM_ERR_FACTOR_COUNT = 16,
+    POWM_ERR_PRIME_LENGTH = 17,
+    POWM_ERR_NO_RANDOMNESS = 18,
+    POWM_ERR_CANCELLED = 19,
+    POWM_ERR_UNPROVABLE_BASE = 20,
+    POWM_ERR_INVALID_PROOF = 21,
+    POWM_ERR_DAMAGED_CHECKPOINT = 22,
+    POWM_ERR_FOREIGN_CHECKPOINT = 23,
+    POWM_ERR_FAULTY_MACHINE = 24,
 } powm_status;
 
 /**
@@ -67,6 +75,12 @@ typedef struct powm_fixed_base powm_fixed_base;
 typedef struct powm_modulus powm_modulus;
 
 /**
+ * Squarings and their proof, as a run that can be stopped, saved and resumed. Unlike other objects, it
+ * serves one thread at a time.
+ */
+typedef struct powm_prover powm_prover;
+
+/**
  * A number in a list.
  */
 typedef struct {
@@ -86,6 +100,31 @@ typedef struct {
     const uint8_t *exponent;
     size_t exponent_len;
 } powm_power;
+
+/**
+ * Hears the work done over the work expected, every few milliseconds or sooner. Any result but 0 ends
+ * the call with POWM_ERR_CANCELLED.
+ */
+typedef int (*powm_watch)(void *data, double progress);
+
+/**
+ * The pointer to these, and each of them, may be null.
+ */
+typedef struct {
+    /**
+     * Fills `out` with bytes fit for keys, and returns 0. The default is the operating system.
+     */
+    int (*random)(void *data, uint8_t *out, size_t len);
+    powm_watch watch;
+    /**
+     * Goes to both functions.
+     */
+    void *data;
+    /**
+     * As for powm_modulus_with_kernel.
+     */
+    const char *kernel;
+} powm_prime_options;
 
 #ifdef __cplusplus
 extern "C" {
@@ -294,6 +333,107 @@ powm_status powm_multi_pow_vartime(const powm_modulus *modulus,
                                    const powm_number *bases,
                                    const powm_number *exponents,
                                    size_t count);
+
+/**
+ * Sets `*is_prime` to 1 if `n` is prime, and to 0 if not or after an error. Whoever chose `n`, a
+ * composite passes with a chance of at most 2^-128. It has at most 65536 bits.
+ *
+ * A prime of more than 32 bits may be secret: the time shows its bit length, and how many whole 64-bit
+ * words of zeros `n - 1` ends in. For a composite it also shows which test failed.
+ */
+powm_status powm_is_prime(int *is_prime, const uint8_t *n, size_t n_len, const powm_prime_options *options);
+
+/**
+ * A random prime of exactly `bits` bits, from 2 to 16384, with the same chance for each. From 33 bits
+ * up, no branch or address depends on it.
+ */
+powm_status powm_generate_prime(uint8_t *out, size_t out_len, size_t bits, const powm_prime_options *options);
+
+/**
+ * As powm_generate_prime, from 3 bits, and `(p - 1) / 2` is prime too.
+ */
+powm_status powm_generate_safe_prime(uint8_t *out,
+                                     size_t out_len,
+                                     size_t bits,
+                                     const powm_prime_options *options);
+
+/**
+ * As powm_generate_prime, for a prime that will be public: the first after a random number.
+ */
+powm_status powm_generate_prime_vartime(uint8_t *out,
+                                        size_t out_len,
+                                        size_t bits,
+                                        const powm_prime_options *options);
+
+/**
+ * As powm_generate_safe_prime, and faster, for a prime that will be public.
+ */
+powm_status powm_generate_safe_prime_vartime(uint8_t *out,
+                                             size_t out_len,
+                                             size_t bits,
+                                             const powm_prime_options *options);
+
+/**
+ * `result = base^(2^count)` modulo an odd modulus, and a Wesolowski proof of that. Each buffer has
+ * `out_len` bytes. A base that is zero, not below the modulus or not coprime to it is
+ * POWM_ERR_UNPROVABLE_BASE. Whoever knows any factor of the modulus can forge a proof.
+ */
+powm_status powm_prove_vartime(const powm_modulus *modulus,
+                               uint8_t *result,
+                               uint8_t *proof,
+                               size_t out_len,
+                               const uint8_t *base,
+                               size_t base_len,
+                               uint64_t count);
+
+/**
+ * POWM_OK if `proof` shows that `result` is `base^(2^count)`, and POWM_ERR_INVALID_PROOF if not.
+ */
+powm_status powm_verify_vartime(const powm_modulus *modulus,
+                                const uint8_t *base,
+                                size_t base_len,
+                                uint64_t count,
+                                const uint8_t *result,
+                                size_t result_len,
+                                const uint8_t *proof,
+                                size_t proof_len);
+
+/**
+ * Sets up what powm_prove_vartime does, and does none of it yet.
+ */
+powm_status powm_prover_new_vartime(powm_prover **prover,
+                                    const powm_modulus *modulus,
+                                    const uint8_t *base,
+                                    size_t base_len,
+                                    uint64_t count);
+
+/**
+ * Frees a prover. Null is allowed.
+ */
+void powm_prover_free(powm_prover *prover);
+
+/**
+ * Works to the end, and writes as powm_prove_vartime does. `watch` may be null, and must not use the
+ * prover. After POWM_ERR_CANCELLED the work so far is checked and kept, and a later call goes on.
+ */
+powm_status powm_prover_run(powm_prover *prover,
+                            uint8_t *result,
+                            uint8_t *proof,
+                            size_t out_len,
+                            powm_watch watch,
+                            void *data);
+
+/**
+ * Writes the work so far to the `*len` bytes at `out`, and sets `*len` to its length. If that is
+ * more, it writes nothing: POWM_ERR_OUTPUT_TOO_SHORT. So ask first with a length of 0.
+ */
+powm_status powm_prover_checkpoint(const powm_prover *prover, uint8_t *out, size_t *len);
+
+/**
+ * Replaces the work so far by that of a checkpoint with the same modulus, base and count. After an
+ * error, the prover is unchanged.
+ */
+powm_status powm_prover_resume(powm_prover *prover, const uint8_t *checkpoint, size_t len);
 
 /**
  * The meaning of a `powm_status`, as a static string. Never null.

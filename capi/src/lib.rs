@@ -8,6 +8,8 @@ mod crt_modulus;
 mod fixed_base;
 mod modulus;
 mod multi_pow;
+mod primes;
+mod proof;
 /// cbindgen:ignore
 mod sqrlib;
 mod status;

@@ -71,11 +71,15 @@ pub unsafe extern "C" fn powm_modulus_with_kernel(
     unsafe {
         create(modulus, || {
             object(kernel)?;
-            let name = CStr::from_ptr(kernel).to_str().map_err(|_| Status::PowmErrUnknownKernel)?;
-            let kernel = (!name.trim().eq_ignore_ascii_case("auto")).then(|| name.parse()).transpose()?;
-            Modulus::new(array(n, n_len)?, kernel)
+            Modulus::new(array(n, n_len)?, named_kernel(CStr::from_ptr(kernel))?)
         })
     }
+}
+
+/// `None` for "auto".
+pub(crate) fn named_kernel(name: &CStr) -> Result<Option<Kernel>> {
+    let name = name.to_str().map_err(|_| Status::PowmErrUnknownKernel)?;
+    Ok((!name.trim().eq_ignore_ascii_case("auto")).then(|| name.parse()).transpose()?)
 }
 
 /// The name of the kernel that serves a modulus, as a static string: "ifma", "fma", "adx" or "portable".

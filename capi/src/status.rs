@@ -26,6 +26,14 @@ pub enum Status {
     PowmErrNotCoprime = 14,
     PowmErrNotInvertible = 15,
     PowmErrFactorCount = 16,
+    PowmErrPrimeLength = 17,
+    PowmErrNoRandomness = 18,
+    PowmErrCancelled = 19,
+    PowmErrUnprovableBase = 20,
+    PowmErrInvalidProof = 21,
+    PowmErrDamagedCheckpoint = 22,
+    PowmErrForeignCheckpoint = 23,
+    PowmErrFaultyMachine = 24,
 }
 
 /// In the order of the codes.
@@ -47,6 +55,14 @@ const TEXTS: &[&CStr] = &[
     c"two factors of the modulus are equal or share a divisor",
     c"the number shares a divisor with the modulus, so it has no inverse",
     c"a modulus needs at least one factor, and a power one exponent for each",
+    c"a prime has 2 to 16384 bits, and a safe one at least 3",
+    c"the source of random bytes failed or repeats itself",
+    c"the work was cancelled",
+    c"a proof needs a base that is not zero, is below the modulus, and is coprime to it",
+    c"the proof does not hold",
+    c"the checkpoint is damaged, or not one of a proof",
+    c"the checkpoint is from another job, with another modulus, base or count",
+    c"checks keep failing or memory has changed; this machine computes wrongly",
 ];
 
 impl From<Error> for Status {
@@ -66,6 +82,13 @@ impl From<Error> for Status {
             Error::NotInvertible => Self::PowmErrNotInvertible,
             Error::FactorCount => Self::PowmErrFactorCount,
             Error::UnknownKernel => Self::PowmErrUnknownKernel,
+            Error::PrimeLength => Self::PowmErrPrimeLength,
+            Error::NoRandomness => Self::PowmErrNoRandomness,
+            Error::Cancelled => Self::PowmErrCancelled,
+            Error::UnprovableBase => Self::PowmErrUnprovableBase,
+            Error::DamagedCheckpoint => Self::PowmErrDamagedCheckpoint,
+            Error::ForeignCheckpoint => Self::PowmErrForeignCheckpoint,
+            Error::FaultyMachine => Self::PowmErrFaultyMachine,
             _ => Self::PowmErrInternal,
         }
     }

@@ -4,7 +4,8 @@ use std::{ffi::OsString, io, path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
-use powm_cli::arithmetic::{WrongCall, calibrate, exp, sqr};
+use powm_cli::arithmetic::primes::{dhparam, genrsa, prime};
+use powm_cli::arithmetic::{WrongCall, calibrate, exp, sqr, verify};
 use powm_cli::{assets, bench, config::probe, run, status, switch};
 
 /// Faster RSA, DSA and Diffie-Hellman for programs that use OpenSSL 3 or 4
@@ -34,8 +35,16 @@ enum Command {
     Exp(exp::Options),
     /// Print x^(2^(2^t)) mod N, by squarings one after another
     Sqr(sqr::Options),
+    /// Check a proof from `powm sqr --prove`
+    Verify(verify::Options),
     /// Measure one squaring, and find the t of `powm sqr` for a delay
     Calibrate(calibrate::Options),
+    /// Test whether a number is prime, or generate a prime
+    Prime(prime::Options),
+    /// Generate an RSA private key, as `openssl genrsa` does
+    Genrsa(genrsa::Options),
+    /// Generate Diffie-Hellman parameters, as `openssl dhparam` does
+    Dhparam(dhparam::Options),
     #[command(name = probe::SUBCOMMAND, hide = true)]
     Probe(probe::Request),
     #[command(name = "internal-assets", hide = true)]
@@ -53,6 +62,10 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Status(options) => return Ok(u8::from(!status::print(options, out)?).into()),
         Command::Exp(options) => exp::print(options, out)?,
         Command::Sqr(options) => sqr::print(options, out)?,
+        Command::Verify(options) => return Ok(u8::from(!verify::print(options, out)?).into()),
+        Command::Prime(options) => return Ok(u8::from(!prime::print(options, out)?).into()),
+        Command::Genrsa(options) => genrsa::print(options, out)?,
+        Command::Dhparam(options) => dhparam::print(options, out)?,
         Command::Calibrate(options) => calibrate::print(options, out)?,
         Command::Probe(request) => serde_json::to_writer(out, &request.answer()?)?,
         Command::Assets { directory } => assets::write(Command::command(), &directory)?,

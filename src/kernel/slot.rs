@@ -33,6 +33,17 @@ impl Slot {
         self.0.copy_from_slice(&other.0);
     }
 
+    /// Starts to fetch it into the cache. That shows its address, so the choice of slot must be public.
+    #[inline]
+    pub fn prefetch(&self) {
+        #[cfg(target_arch = "x86_64")]
+        for line in self.0.chunks(8) {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            // SAFETY: every x86-64 CPU has the instruction, which changes nothing.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(line.as_ptr().cast()) };
+        }
+    }
+
     /// A copy, as the only one of new slots.
     pub fn try_clone(&self) -> Result<Slots, Error> {
         Ok(Slots { words: Words::resized(&self.0, self.0.len())?, width: self.0.len() })

@@ -58,6 +58,15 @@ fn the_static_library_agrees_with_openssl() {
 }
 
 #[test]
+fn openssl_accepts_the_primes_and_proofs_resume() {
+    let script = format!(
+        r#"{CC} "$TESTS/primes_and_proofs.c" $(pkg-config --cflags --libs powm libcrypto)
+        LD_LIBRARY_PATH=$PREFIX/lib ./program"#
+    );
+    with_library("prefix", &script);
+}
+
+#[test]
 fn a_program_for_sqr_builds_with_only_its_header_and_archive() {
     let script = format!(
         r#"cp "$PREFIX"/{{include/sqrlib.h,lib/sqrlib.a}} .; {CC} -I. "$TESTS/sqrlib.c" sqrlib.a; ./program"#

@@ -92,15 +92,45 @@ static int use_everything(void)
     return done;
 }
 
-int main(void)
+/* The same bytes at each attempt, so that a search takes the same path. */
+static int fixed_random(void *state, uint8_t *out, size_t len)
+{
+    for (size_t i = 0; i < len; i++)
+        out[i] = (uint8_t)((*(uint64_t *)state = *(uint64_t *)state * 6364136223846793005U + 1) >> 56);
+    return 0;
+}
+
+static int use_primes_and_proofs(void)
+{
+    const uint8_t x[] = {2};
+    uint8_t p[16], y[16], proof[16];
+    uint64_t state = 1;
+    const powm_prime_options options = {fixed_random, NULL, &state, NULL};
+    powm_modulus *modulus = NULL;
+
+    int done = ok(powm_generate_safe_prime(p, 16, 40, &options)) &&
+               ok(powm_generate_prime_vartime(p, 16, 128, &options)) &&
+               ok(powm_modulus_new(&modulus, p, 16)) &&
+               ok(powm_prove_vartime(modulus, y, proof, 16, x, 1, 300));
+    powm_modulus_free(modulus);
+    return done;
+}
+
+static void fail_each_allocation(int (*use)(void))
 {
     long allowed = 0, before = live;
     for (int done = 0; !done; allowed++) {
         until_failure = allowed;
-        done = use_everything();
+        done = use();
         CHECK(live == before && done == (until_failure >= 0));
     }
     until_failure = -1;
     CHECK(allowed > 50);
+}
+
+int main(void)
+{
+    fail_each_allocation(use_everything);
+    fail_each_allocation(use_primes_and_proofs);
     return 0;
 }

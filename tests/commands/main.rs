@@ -6,6 +6,8 @@ mod calls;
 mod configs;
 mod enable;
 mod numbers;
+mod primes;
+mod proofs;
 mod run;
 mod sqr;
 mod status;

@@ -13,14 +13,14 @@ use crate::calls::{POWM, fails, quietly};
 use crate::numbers::{powm, random};
 use crate::support::{fastest_kernel, succeed};
 
-const X: &str = "374cd38778e61027";
+pub const X: &str = "374cd38778e61027";
 /// The prime 2^127 - 1.
-const PRIME: &str = "7fffffffffffffffffffffffffffffff";
+pub const PRIME: &str = "7fffffffffffffffffffffffffffffff";
 /// 1000 squarings short of t = 60, which no test could reach from the start. Never change this file.
-const VERSION_1: &str = include_str!("version-1.checkpoint");
+pub const VERSION_1: &str = include_str!("version-1.checkpoint");
 const ANSWER_AT_60: &str = "13fe9ea0d8e4c107f1f6e7c384cbcf59\n";
 
-fn with_checkpoint(path: &Path, call: &[&str]) -> Command {
+pub fn with_checkpoint(path: &Path, call: &[&str]) -> Command {
     let mut command = powm(&["sqr", "--checkpoint", path.file_name().unwrap().to_str().unwrap()]);
     command.args(call).current_dir(path.parent().unwrap());
     command
@@ -100,7 +100,7 @@ fn a_damaged_or_foreign_checkpoint_is_left_alone() {
     refused(sound, ["60", X, "ffffffffffffffff"], "another job, with another modulus");
     refused(b"", job, "it is empty");
     refused(b"my notes", job, "it is not a checkpoint");
-    refused(VERSION_1.replace("checkpoint 1", "checkpoint 2").as_bytes(), job, "version \"2\"");
+    refused(VERSION_1.replace("checkpoint 1", "checkpoint 3").as_bytes(), job, "version \"3\"");
     refused(VERSION_1.repeat(2).as_bytes(), job, "it is damaged");
     for at in (24..sound.len() - 1).step_by(5) {
         let mut flipped = sound.to_vec();

@@ -119,3 +119,17 @@ fn without_the_module_it_serves_on_stock_needs_nginx() {
         inactive(&mut sandbox.status_of(nginx.pid()), "has not loaded the module");
     }
 }
+
+#[test]
+#[ignore = "needs nginx and dhe"]
+fn stock_nginx_serves_with_a_key_and_a_group_from_powm_needs_nginx_and_dhe() {
+    let sandbox = Sandbox::new();
+    for call in ["genrsa --out rsa.pem", "dhparam 2048 --out dh.params"] {
+        quietly(sandbox.powm(&[]).args(call.split(' ')).env_remove("POWM_KERNEL"));
+    }
+    let request = "req -x509 -key rsa.pem -subj /CN=localhost -out rsa.crt";
+    quietly(sandbox.stock("openssl").args(request.split(' ')));
+    let nginx = start(&sandbox, &["env", "OPENSSL_CONF=stock.cnf"]);
+    nginx.fetch(&sandbox, 1, &["--tlsv1.3"]);
+    nginx.fetch(&sandbox, 1, &["--tls-max", "1.2", "--ciphers", "DHE-RSA-AES128-GCM-SHA256"]);
+}

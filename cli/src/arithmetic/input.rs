@@ -12,7 +12,7 @@ use super::WrongCall;
 use super::notation::{self, Radix};
 
 /// The longest text of one number.
-const MAX_BYTES: usize = 1 << 20;
+pub(super) const MAX_BYTES: usize = 1 << 20;
 
 /// For an argument that may start with a hyphen, so that `-0xa8` is refused as a negative number and
 /// not as an option.
@@ -48,7 +48,7 @@ pub fn read_with(name: &str, argument: &str, parse: impl Fn(&str) -> Result<BigU
 }
 
 /// Stops one byte past the limit.
-pub(super) fn read_limited(source: impl Read) -> io::Result<Vec<u8>> {
+fn read_limited(source: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     source.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)

@@ -1,4 +1,4 @@
-//! The commands that compute: `exp`, `sqr` and `calibrate`.
+//! The commands that compute: `exp`, `sqr`, `verify`, `calibrate`, and those for primes.
 
 pub mod calibrate;
 mod count;
@@ -7,7 +7,9 @@ mod input;
 mod key_file;
 mod modulus;
 pub mod notation;
+pub mod primes;
 pub mod sqr;
+pub mod verify;
 
 use std::{error::Error, fmt};
 

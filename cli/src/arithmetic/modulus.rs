@@ -36,6 +36,12 @@ impl ModulusOption {
             None => notation::parse(RSA_2048_CHALLENGE, Radix::Hex),
         }
     }
+
+    pub fn for_proofs(&self) -> Result<(BigUint, OddModulus)> {
+        let n = self.read()?;
+        ensure!(n.bit(0), WrongCall::new(Self::NAME, "a proof needs an odd modulus"));
+        odd(Self::NAME, &n).map(|modulus| (n, modulus))
+    }
 }
 
 /// As [`input::read`], and also from an RSA key or certificate.
@@ -46,7 +52,7 @@ pub fn read(name: &str, argument: &str, radix: Radix) -> Result<BigUint> {
 }
 
 /// `None` leaves the choice to the crate. There is no stock code here, so `off` is the plainest kernel.
-fn wanted_kernel() -> Result<Option<Kernel>> {
+pub fn wanted_kernel() -> Result<Option<Kernel>> {
     let value = env::var_os(VARIABLE).unwrap_or_default();
     let name = value.to_string_lossy().trim().to_ascii_lowercase();
     let kernel = match (name.as_str(), Kernel::ALL.iter().find(|kernel| kernel.as_str() == name)) {

@@ -5,6 +5,7 @@ mod checkpoint;
 mod plan;
 mod prover;
 mod quotient;
+mod row;
 #[cfg(test)]
 mod tests;
 
@@ -12,7 +13,7 @@ pub use prover::Prover;
 
 use super::{invert, pow_vartime, product_of_powers_vartime};
 use crate::error::Error;
-use crate::kernel::{Choice, Moduli, Words, words};
+use crate::kernel::{Choice, Moduli, Session, Slot, Words, words};
 use challenge::challenge;
 
 /// What a proof is about.
@@ -64,4 +65,14 @@ fn smaller_sign(value: &[u64], n: &[u64]) -> Result<Words, Error> {
     let (value, mut negative) = (Words::resized(value, n.len())?, Words::resized(n, n.len())?);
     words::subtract_masked(&mut negative, &value, u64::MAX);
     Ok(if words::is_below(&negative, &value) == 1 { negative } else { value })
+}
+
+fn enter(session: &mut Session, x: &mut Slot, value: &[u64]) {
+    session.load(x, &[value]);
+    session.enter(x);
+}
+
+fn leave(session: &mut Session, out: &mut [u64], x: &mut Slot) {
+    session.leave(x);
+    session.store(&mut [out], x);
 }

@@ -5,16 +5,17 @@
 
 use super::plan::Plan;
 use super::quotient::Quotient;
-use super::{Claim, challenge, is_unit, smaller_sign, verify_vartime};
+use super::row::Row;
+use super::{Claim, challenge, enter, is_unit, leave, smaller_sign, verify_vartime};
 use crate::algorithm::primes::Watch;
 use crate::error::Error;
-use crate::kernel::{Moduli, Session, Slot, Slots, Words, checksum, combine, try_collect, words};
+use crate::kernel::{Moduli, Words, checksum, combine, words};
 
 /// The check's own block is 0.2% of this.
 const MOST_BLOCKS: u64 = 512;
 const MOST_FAILURES_IN_A_ROW: u32 = 5;
-/// Digits between two chances to stop.
-const UNWATCHED: usize = 32;
+/// Products between two chances to stop.
+const UNWATCHED: usize = 128;
 
 /// All that a checkpoint holds. The numbers are plain, so any kernel can go on from them.
 pub struct State {
@@ -36,7 +37,8 @@ pub struct Prover {
     /// Checksums of the checked entries and of the rest of the state. Going on from a value that
     /// changed in memory would pass every check until the last.
     seals: [u64; 2],
-    rows: Option<Rows>,
+    /// All of this can be made again from the state.
+    row: Option<Row>,
     pub faults: u64,
 }
 
@@ -50,7 +52,7 @@ impl Prover {
         let (value, proof) = (Words::resized(base, n.len())?, Words::resized(&[1], n.len())?);
         let table = Words::resized(&value, plan.entries(count) * n.len())?;
         let state = State { done: 0, value, rows: plan.rows, proof, table };
-        let mut prover = Self { modulus, count, plan, state, seals: [0; 2], rows: None, faults: 0 };
+        let mut prover = Self { modulus, count, plan, state, seals: [0; 2], row: None, faults: 0 };
         prover.adopt_state();
         Ok(prover)
     }
@@ -68,7 +70,7 @@ impl Prover {
     }
 
     pub(super) fn adopt_state(&mut self) {
-        (self.seals, self.rows) = ([self.table_seal(0, 0), self.state_seal()], None);
+        (self.seals, self.row) = ([self.table_seal(0, 0), self.state_seal()], None);
     }
 
     /// The seal of the checked entries, given that of those before `first`.
@@ -124,11 +126,11 @@ impl Prover {
             } else {
                 self.state.proof = smaller_sign(&self.state.proof, self.modulus.divisors()[0].modulus())?;
                 if verify_vartime(self.claim(), &self.state.proof)? {
-                    (self.seals[1], self.rows) = (self.state_seal(), None);
+                    (self.seals[1], self.row) = (self.state_seal(), None);
                     return Ok(Some([&self.state.value, &self.state.proof]));
                 }
                 words::copy(&mut self.state.proof, &[1]);
-                (self.state.rows, self.rows) = (self.plan.rows, None);
+                (self.state.rows, self.row) = (self.plan.rows, None);
                 (self.seals[1], self.faults) = (self.state_seal(), self.faults + 1);
                 failed_proofs += 1;
             }
@@ -188,94 +190,36 @@ impl Prover {
         Ok(is_right)
     }
 
-    /// `proof = proof^(2^width)` times each entry to the power of its digit. After a stop, the next
-    /// call goes on with the same row.
+    /// After a stop, the next call goes on with the same row.
     fn add_row(&mut self, go_on: &mut impl FnMut(f64) -> bool) -> Result<(), Error> {
         let progress = self.progress();
-        let rows = match &mut self.rows {
-            Some(rows) => rows,
-            None => self.rows.insert(Rows::new(self)?),
+        let row = match &mut self.row {
+            Some(row) => row,
+            None => self.row.insert(self.prepare_rows()?),
         };
-        let ([proof, product], _) = rows.sums.split();
         let mut session = self.modulus.session()?;
-        if rows.digit == 0 {
-            enter(&mut session, proof, &self.state.proof);
-            (0..self.plan.width).for_each(|_| session.square(proof));
-            session.one(product);
-            rows.lists.sort(rows.quotient.next_row());
-            rows.digit = (1 << self.plan.width) - 1;
+        if row.is_finished() {
+            row.begin(&mut session, &self.state.proof);
         }
-
-        // From the highest digit down, `product` gains that digit's entries and joins the proof. So
-        // each entry joins it as many times as its digit says.
-        while rows.digit > 0 {
-            rows.lists.with_digit(rows.digit).for_each(|entry| session.multiply(product, &rows.table[entry]));
-            session.multiply(proof, product);
-            rows.digit -= 1;
-            if rows.digit.is_multiple_of(UNWATCHED) && !go_on(progress) && rows.digit > 0 {
-                return Ok(());
+        loop {
+            row.advance(&mut session, UNWATCHED);
+            match (go_on(progress), row.is_finished()) {
+                (_, true) => break,
+                (false, _) => return Ok(()),
+                _ => {}
             }
         }
         #[cfg(test)]
-        super::tests::strike(&mut session, proof);
-        leave(&mut session, &mut self.state.proof, proof);
+        super::tests::strike(&mut session, row.proof());
+        leave(&mut session, &mut self.state.proof, row.proof());
         self.state.rows -= 1;
         self.seals[1] = self.state_seal();
         Ok(())
     }
-}
 
-fn enter(session: &mut Session, x: &mut Slot, value: &[u64]) {
-    session.load(x, &[value]);
-    session.enter(x);
-}
-
-fn leave(session: &mut Session, out: &mut [u64], x: &mut Slot) {
-    session.leave(x);
-    session.store(&mut [out], x);
-}
-
-/// What the rows need, all of which can be made again from the [`State`].
-struct Rows {
-    /// The table in the kernel's form.
-    table: Slots,
-    quotient: Quotient,
-    lists: Lists,
-    /// The next digit of the present row, and the two products so far. Between rows it is zero.
-    digit: usize,
-    sums: Slots,
-}
-
-impl Rows {
-    fn new(prover: &Prover) -> Result<Self, Error> {
-        let Prover { modulus, count, plan, state, .. } = prover;
-        prover.check_seals()?;
-        let quotient = Quotient::new(*plan, *count, challenge(prover.claim())?, state.rows)?;
-        let (mut table, mut session) = (modulus.slots(plan.entries(*count))?, modulus.session()?);
-        for (i, entry) in state.table.chunks(prover.len()).enumerate() {
-            enter(&mut session, &mut table[i], entry);
-        }
-        let list = |len| try_collect::<_, Error>((0..len).map(|_| Ok(None)));
-        let lists = Lists { first: list(1 << plan.width)?, next: list(table.count())? };
-        Ok(Self { table, quotient, lists, digit: 0, sums: modulus.slots(2)? })
-    }
-}
-
-/// The entries by their digits in one row: the first with each digit, and the next after each entry.
-struct Lists {
-    first: Vec<Option<u16>>,
-    next: Vec<Option<u16>>,
-}
-
-impl Lists {
-    fn sort(&mut self, digits: impl Iterator<Item = usize>) {
-        self.first.fill(None);
-        for (entry, digit) in (0..).zip(digits) {
-            self.next[usize::from(entry)] = self.first[digit].replace(entry);
-        }
-    }
-
-    fn with_digit(&self, digit: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(self.first[digit], |&entry| self.next[usize::from(entry)]).map(usize::from)
+    fn prepare_rows(&self) -> Result<Row, Error> {
+        self.check_seals()?;
+        let quotient = Quotient::new(self.plan, self.count, challenge(self.claim())?, self.state.rows)?;
+        Row::new(&self.modulus, self.state.table.chunks(self.len()), quotient, self.plan.width)
     }
 }

@@ -1,41 +1,52 @@
 //! The checkpoint file. `docs/arithmetic.md` gives its format, which later releases must still read.
 
 use std::fs::{self, File};
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read as _};
 use std::path::{self, Path, PathBuf};
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use num_bigint::BigUint;
+use powm::{Error, Prover};
 
 use super::Job;
 use crate::arithmetic::input;
 use crate::files;
 
 const MAGIC: &str = "powm-sqr-checkpoint";
-const VERSION: &str = "1";
+const PLAIN: &str = "1";
+/// The crate writes and reads this one.
+const PROVING: &str = "2";
+/// More than any checkpoint has.
+const MAX_BYTES: u64 = 40 << 20;
 
-pub struct Checkpoint<'a> {
-    path: PathBuf,
-    job: &'a Job,
-}
+pub struct Checkpoint(PathBuf);
 
 fn render(Job { modulus, base, count }: &Job, done: u64, value: &BigUint) -> String {
     let body = format!(
-        "{MAGIC} {VERSION}\nmodulus {modulus:x}\nbase {base:x}\ncount {count}\ndone {done}\nvalue {value:x}\n"
+        "{MAGIC} {PLAIN}\nmodulus {modulus:x}\nbase {base:x}\ncount {count}\ndone {done}\nvalue {value:x}\n"
     );
     format!("{body}crc32 {:08x}\n", crc32fast::hash(body.as_bytes()))
 }
 
-/// Letter case and the space between words do not count, so a file survives mail and editors.
-fn parse(text: &str) -> Result<(Job, u64, BigUint)> {
-    let text = text.to_ascii_lowercase();
-    let words: Vec<_> = text.split_whitespace().collect();
-    match words[..] {
-        [] => bail!("it is empty"),
-        [MAGIC] | [MAGIC, VERSION, ..] => {}
-        [MAGIC, version, ..] => bail!("its format is version {version:?}, and this powm reads {VERSION}"),
+/// Letter case and the space between words do not count, so format 1 survives mail and editors.
+fn text(bytes: &[u8]) -> String {
+    input::decode(&bytes[..bytes.len().min(input::MAX_BYTES)]).to_ascii_lowercase()
+}
+
+/// One of the known formats, or `None` if the file ends before it says.
+fn version(text: &str) -> Result<Option<&str>> {
+    let mut words = text.split_whitespace();
+    match (words.next(), words.next()) {
+        (None, _) => bail!("it is empty"),
+        (Some(MAGIC), known @ (None | Some(PLAIN | PROVING))) => Ok(known),
+        (Some(MAGIC), Some(other)) => bail!("its format is version {other:?}, and this powm reads 1 and 2"),
         _ => bail!("it is not a checkpoint of powm sqr"),
     }
+}
+
+fn parse(text: &str) -> Result<(Job, u64, BigUint)> {
+    ensure!(version(text)? != Some(PROVING), "its format is version {PROVING:?}, so it needs --prove");
+    let words: Vec<_> = text.split_whitespace().collect();
     let fields = || {
         let [_, _, _, modulus, _, base, _, count, _, done, _, value, _, _] = words[..] else { return None };
         let hex = |word: &str| BigUint::parse_bytes(word.as_bytes(), 16);
@@ -50,32 +61,62 @@ fn parse(text: &str) -> Result<(Job, u64, BigUint)> {
     fields().filter(is_sound).context("it is damaged")
 }
 
-impl<'a> Checkpoint<'a> {
+impl Checkpoint {
     /// A symbolic link stays, and its target is the checkpoint.
-    pub fn new(path: &Path, job: &'a Job) -> Result<Self> {
-        Ok(Self { path: path.canonicalize().or_else(|_| path::absolute(path))?, job })
+    pub fn new(path: &Path) -> Result<Self> {
+        Ok(Self(path.canonicalize().or_else(|_| path::absolute(path))?))
     }
 
-    /// The squarings done and the value after them, or `None` if there is no file.
-    pub fn load(&self) -> Result<Option<(u64, BigUint)>> {
-        let load = || {
-            match fs::symlink_metadata(&self.path) {
+    /// What `take` makes of the file, or `None` if there is none.
+    fn read<T>(&self, take: impl FnOnce(&[u8]) -> Result<T>) -> Result<Option<T>> {
+        let read = || {
+            match fs::symlink_metadata(&self.0) {
                 Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
                 metadata => ensure!(metadata?.is_file(), "it is not a regular file"),
             }
-            let (job, done, value) = parse(&input::decode(&input::read_limited(File::open(&self.path)?)?))?;
-            ensure!(job.modulus == self.job.modulus, "it is from another job, with another modulus");
-            ensure!(job.base == self.job.base, "it is from another job, with another x");
-            ensure!(job.count == self.job.count, "it is from another job, of {} squarings", job.count);
-            Ok(Some((done, value)))
+            let mut bytes = Vec::new();
+            File::open(&self.0)?.take(MAX_BYTES).read_to_end(&mut bytes)?;
+            take(&bytes).map(Some)
         };
-        load().with_context(|| {
-            format!("cannot use the checkpoint {}, so it is left alone", self.path.display())
+        read().with_context(|| format!("cannot use the checkpoint {}, so it is left alone", self.0.display()))
+    }
+
+    /// The squarings done and the value after them.
+    pub fn load(&self, wanted: &Job) -> Result<Option<(u64, BigUint)>> {
+        self.read(|bytes| {
+            let (job, done, value) = parse(&text(bytes))?;
+            ensure!(job.modulus == wanted.modulus, "it is from another job, with another modulus");
+            ensure!(job.base == wanted.base, "it is from another job, with another x");
+            ensure!(job.count == wanted.count, "it is from another job, of {} squarings", job.count);
+            Ok((done, value))
         })
     }
 
+    /// Returns whether there is a file.
+    pub fn load_proof(&self, prover: &mut Prover) -> Result<bool> {
+        let resume = |bytes: &[u8]| {
+            ensure!(
+                version(&text(bytes))? != Some(PLAIN),
+                "it is of format 1, from a run without --prove, and lacks the earlier values that a proof is \
+                 made of; name another file, or leave out --prove"
+            );
+            prover.resume(bytes).map_err(|error| match error {
+                Error::DamagedCheckpoint => anyhow!("it is damaged"),
+                Error::ForeignCheckpoint => {
+                    anyhow!("it is from another job, with another modulus, x or count")
+                }
+                _ => error.into(),
+            })
+        };
+        Ok(self.read(resume)?.is_some())
+    }
+
+    pub fn save(&self, job: &Job, done: u64, value: &BigUint) -> Result<()> {
+        self.write(render(job, done, value).as_bytes())
+    }
+
     /// Only its owner can read it, as it gives a puzzle's solver a head start.
-    pub fn save(&self, done: u64, value: &BigUint) -> Result<()> {
-        files::install(&self.path, render(self.job, done, value).as_bytes(), files::PRIVATE)
+    pub fn write(&self, bytes: &[u8]) -> Result<()> {
+        files::install(&self.0, bytes, files::PRIVATE)
     }
 }

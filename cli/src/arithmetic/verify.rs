@@ -1,0 +1,46 @@
+//! `powm verify`: checks a proof from `powm sqr --prove`.
+
+use std::io::Write;
+
+use anyhow::Result;
+
+use super::count::CountOption;
+use super::input::{self, not_an_option};
+use super::modulus::ModulusOption;
+use super::{INPUT_HELP, notation::Radix};
+
+const STATUS_HELP: &str = "\
+It prints `valid` and exits with 0, or `invalid` and exits with 1. Whoever knows any factor of N can \
+forge a proof.";
+
+#[derive(clap::Args)]
+#[command(after_help = format!("{STATUS_HELP}\n\n{INPUT_HELP}"))]
+#[command(override_usage = "powm verify [OPTIONS] <t> <XHEX> <YHEX> <PROOFHEX>\n       \
+                            powm verify [OPTIONS] --count <COUNT> <XHEX> <YHEX> <PROOFHEX>")]
+pub struct Options {
+    #[command(flatten)]
+    count: CountOption,
+    /// The number x, in hex
+    #[arg(value_name = "XHEX", allow_hyphen_values = true, value_parser = not_an_option)]
+    x: Option<String>,
+    /// The result: the first line from `powm sqr --prove`
+    #[arg(value_name = "YHEX", allow_hyphen_values = true, value_parser = not_an_option)]
+    y: Option<String>,
+    /// The proof: the second line
+    #[arg(value_name = "PROOFHEX", allow_hyphen_values = true, value_parser = not_an_option)]
+    proof: Option<String>,
+    #[command(flatten)]
+    modulus: ModulusOption,
+}
+
+/// Returns whether the proof holds.
+pub fn print(options: Options, out: &mut impl Write) -> Result<bool> {
+    let names = [("XHEX", &options.x), ("YHEX", &options.y), ("PROOFHEX", &options.proof)];
+    let (count, [x, y, proof]) = options.count.split(names)?;
+    let x = (&input::read("XHEX", x, options.modulus.radix())?).into();
+    let y = (&input::read("YHEX", y, Radix::OnlyHex)?).into();
+    let proof = (&input::read("PROOFHEX", proof, Radix::OnlyHex)?).into();
+    let holds = options.modulus.for_proofs()?.1.verify_vartime(&x, count, &y, &proof)?;
+    writeln!(out, "{}", if holds { "valid" } else { "invalid" })?;
+    Ok(holds)
+}

@@ -1,0 +1,235 @@
+//! `powm prime`, `genrsa` and `dhparam`, judged by stock OpenSSL.
+
+use std::os::unix::{fs::symlink, process::ExitStatusExt};
+use std::process::Command;
+use std::time::{Duration, Instant};
+use std::{collections::HashSet, ffi::OsStr, fs, path::Path, thread};
+
+use num_bigint::BigUint;
+use num_integer::Integer as _;
+use pkcs8::der::Decode as _;
+use rustix::process::{Pid, Signal, kill_process};
+use tempfile::TempDir;
+
+use crate::calls::{POWM, fails, mode, quietly};
+use crate::numbers::powm;
+use crate::support::{OpenSsl, for_each_kernel, newest, succeed, system};
+
+fn stock(openssl: &OpenSsl, call: &str, last: impl AsRef<OsStr>) -> String {
+    let mut command = Command::new(openssl.program());
+    command.args(call.split(' ')).arg(last).env("OPENSSL_CONF", "/dev/null").env_remove("LD_LIBRARY_PATH");
+    let printed = succeed(&mut command);
+    printed.stdout + &printed.stderr
+}
+
+fn is_prime(n: &BigUint) -> bool {
+    stock(system(), "prime", n.to_string()).ends_with(" is prime\n")
+}
+
+fn names(directory: &Path) -> HashSet<String> {
+    directory.read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
+}
+
+/// Runs `check` on `count` files from `call`, no two of which may be alike.
+fn check_many(call: &[&str], count: usize, check: impl Fn(&Path)) {
+    let (directory, mut seen) = (TempDir::new().unwrap(), HashSet::new());
+    let path = directory.path().join("out.pem");
+    for _ in 0..count {
+        assert_eq!(quietly(powm(call).arg("--out").arg(&path)), "");
+        assert!(seen.insert(fs::read(&path).unwrap()));
+        check(&path);
+    }
+}
+
+#[test]
+fn prime_says_which_it_is() {
+    let mersenne = |k: u32| format!("{:#x}", (BigUint::from(1u8) << k) - 1u8);
+    for number in ["2", "65537", " 0X1F\r\n", "18446744073709551557", &mersenne(1279)] {
+        assert_eq!(quietly(&mut powm(&["prime", number])), "prime\n");
+    }
+    // The last two pass the first 13 prime bases, and base 2.
+    for number in ["0", "1", "561", "0x100", "3317044064679887385961981", &mersenne(1277)] {
+        let output = powm(&["prime", number]).output().unwrap();
+        assert_eq!(
+            (output.status.code(), &*output.stdout, &*output.stderr),
+            (Some(1), &b"composite\n"[..], &[][..])
+        );
+    }
+    fails(&mut powm(&["prime", &mersenne(65_537)]), 2, "more than 65536 bits");
+}
+
+#[test]
+fn generated_primes_have_their_length_and_kind() {
+    for (bits, options) in [(2, ""), (3, "--safe"), (64, "--safe --hex"), (401, "--safe"), (1025, "--hex")] {
+        let printed = quietly(
+            powm(&["prime", "--generate", "--bits", &bits.to_string()]).args(options.split_whitespace()),
+        );
+        let p = BigUint::parse_bytes(
+            printed.trim_end().as_bytes(),
+            if options.contains("hex") { 16 } else { 10 },
+        )
+        .unwrap();
+        assert!(
+            p.bits() == bits && is_prime(&p) && (!options.contains("safe") || is_prime(&(&p / 2u8))),
+            "{printed}"
+        );
+    }
+}
+
+#[test]
+fn a_size_out_of_range_or_a_mixed_call_is_refused() {
+    for (call, cause) in [
+        ("genrsa 2047", "from 2048 to 16384"),
+        ("genrsa 16385", "from 2048 to 16384"),
+        ("genrsa 99999999999999999999999", "from 2048 to 16384"),
+        ("genrsa -2048", "negative"),
+        ("genrsa 2,048", "without separators"),
+        ("dhparam 511", "from 512 to 10000"),
+        ("dhparam 10001", "from 512 to 10000"),
+        ("dhparam 512 --threads 0", "from 1 to 1024"),
+        ("dhparam", "required"),
+        ("prime", "required"),
+        ("prime -7", "negative"),
+        ("prime 7 --safe", "cannot be used with"),
+        ("prime --generate", "required"),
+        ("prime --bits 8", "required"),
+        ("prime --generate --bits 1", "from 2 to 16384"),
+        ("prime --generate --bits 16385", "from 2 to 16384"),
+        ("prime --generate --bits 2 --safe", "at least 3"),
+    ] {
+        fails(powm(&[]).args(call.split(' ')), 2, cause);
+    }
+}
+
+/// The conditions of FIPS 186-5 that OpenSSL's check leaves out.
+fn check_key(path: &Path, bits: u64) {
+    for openssl in [system(), newest()] {
+        assert_eq!(
+            stock(openssl, "pkey -check -in", path),
+            format!("Key is valid\n{}", fs::read_to_string(path).unwrap())
+        );
+    }
+    let block = pem::parse(fs::read(path).unwrap()).unwrap();
+    let info = pkcs8::PrivateKeyInfoRef::from_der(block.contents()).unwrap();
+    let key = pkcs1::RsaPrivateKeyRef::from_der(info.private_key.as_bytes()).unwrap();
+    let [n, e, d, p, q] = [key.modulus, key.public_exponent, key.private_exponent, key.prime1, key.prime2]
+        .map(|number| BigUint::from_bytes_be(number.as_bytes()));
+    assert_eq!(
+        [n.bits(), (&p * &p).bits(), (&q * &q).bits()],
+        [bits, bits.next_multiple_of(2), bits / 2 * 2]
+    );
+    assert!((p.clone().max(q.clone()) - p.clone().min(q.clone())).bits() > bits / 2 - 99);
+    assert!(e == 65_537u32.into() && d.bits() > bits / 2 + 1 && d < (p - 1u8).lcm(&(q - 1u8)));
+    assert_eq!(mode(path), 0o600);
+}
+
+#[test]
+fn a_hundred_keys_pass_stocks_check() {
+    check_many(&["genrsa"], 100, |path| check_key(path, 2048));
+}
+
+#[test]
+fn keys_of_other_sizes_pass_stocks_check() {
+    for bits in [2049, 2050, 2177, 3072, 4096] {
+        check_many(&["genrsa", &bits.to_string()], 1, |path| check_key(path, bits));
+    }
+}
+
+fn check_parameters(path: &Path, bits: u32, private_bits: u32) {
+    for openssl in [system(), newest()] {
+        let said = stock(openssl, "dhparam -check -text -in", path);
+        let fields =
+            [format!("({bits} bit)"), format!("private-length: {private_bits} bits"), "G:    2 ".into()];
+        let is_there = |part: &String| said.contains(part);
+        assert!(said.contains("appear to be ok") && fields.iter().all(is_there), "{said}");
+        assert!(is_there(&fs::read_to_string(path).unwrap()) && mode(path) == 0o644);
+    }
+}
+
+#[test]
+fn a_hundred_groups_pass_stocks_check() {
+    check_many(&["dhparam", "512"], 100, |path| check_parameters(path, 512, 125));
+    check_many(&["dhparam", "701", "--threads", "5"], 3, |path| check_parameters(path, 701, 150));
+    check_many(&["dhparam", "1024", "--threads", "1"], 1, |path| check_parameters(path, 1024, 175));
+}
+
+mod every_kernel_makes_a_key_and_a_group {
+    use super::*;
+
+    for_each_kernel!(|kernel| {
+        let directory = TempDir::new().unwrap();
+        let path = directory.path().join("out.pem");
+        quietly(powm(&["genrsa", "--out"]).arg(&path).env("POWM_KERNEL", kernel));
+        check_key(&path, 2048);
+        quietly(powm(&["dhparam", "700", "--out"]).arg(&path).env("POWM_KERNEL", kernel));
+        check_parameters(&path, 700, 150);
+    });
+}
+
+#[test]
+fn out_replaces_a_file_through_its_link_and_never_opens_it_to_others() {
+    let directory = TempDir::new().unwrap();
+    let [old, hard, link] = ["old", "hard", "link"].map(|name| directory.path().join(name));
+    fs::write(&old, "before")
+        .and_then(|()| fs::hard_link(&old, &hard))
+        .and_then(|()| symlink("old", &link))
+        .unwrap();
+    quietly(powm(&["genrsa", "--out", "link"]).current_dir(&directory));
+    check_key(&old, 2048);
+    assert!(link.is_symlink() && fs::read(&hard).unwrap() == b"before" && names(directory.path()).len() == 3);
+    for call in [&["genrsa"][..], &["genrsa", "--out", "-"]] {
+        assert!(quietly(&mut powm(call)).starts_with("-----BEGIN PRIVATE KEY-----\n"));
+    }
+}
+
+/// The search would take hours.
+#[test]
+fn a_file_that_cannot_be_written_is_refused_before_the_search() {
+    let directory = TempDir::new().unwrap();
+    succeed(Command::new("mkfifo").arg(directory.path().join("pipe")));
+    for (out, cause) in [
+        ("missing/dh.pem", "No such"),
+        (".", "regular file"),
+        ("new/", "regular file"),
+        ("pipe", "regular file"),
+    ] {
+        fails(powm(&["dhparam", "10000", "--out", out]).current_dir(&directory), 1, cause);
+    }
+}
+
+#[test]
+fn an_interrupted_search_has_used_its_threads_and_leaves_the_old_file() {
+    let directory = TempDir::new().unwrap();
+    fs::write(directory.path().join("dh.pem"), "before").unwrap();
+    let cores = thread::available_parallelism().unwrap().get();
+    for (signal, option, threads) in [(Signal::TERM, &[][..], cores), (Signal::KILL, &["--threads", "3"], 3)]
+    {
+        let mut child = powm(&["dhparam", "10000", "--out", "dh.pem"])
+            .args(option)
+            .current_dir(&directory)
+            .spawn()
+            .unwrap();
+        let (deadline, mut seen) = (Instant::now() + Duration::from_secs(60), 0);
+        while seen != threads && Instant::now() < deadline {
+            thread::sleep(Duration::from_millis(50));
+            seen = names(Path::new(&format!("/proc/{}/task", child.id()))).len();
+        }
+        kill_process(Pid::from_child(&child), signal).unwrap();
+        assert_eq!((child.wait().unwrap().signal(), seen), (Some(signal.as_raw()), threads));
+        assert!(
+            names(directory.path()).len() == 1
+                && fs::read(directory.path().join("dh.pem")).unwrap() == b"before"
+        );
+    }
+}
+
+#[test]
+fn a_terminal_shows_the_expected_time() {
+    let mut script = Command::new("script");
+    script.args(["--quiet", "--return", "--command", "\"$POWM\" genrsa", "/dev/null"]);
+    let screen = succeed(script.env("POWM", POWM).env("TERM", "xterm").env("SHELL", "/bin/sh")).stdout;
+    assert!(
+        ["searching for", "on average", "END PRIVATE KEY"].iter().all(|part| screen.contains(part)),
+        "{screen:?}"
+    );
+}
