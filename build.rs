@@ -6,7 +6,7 @@ const SOURCE: &str = "src/kernel/adx/adx.S";
 
 fn main() {
     println!("cargo::rerun-if-changed={SOURCE}");
-    println!("cargo::rustc-check-cfg=cfg(adx, vectors)");
+    println!("cargo::rustc-check-cfg=cfg(adx, avx_ifma_as_evex, vectors)");
     let target = |key| env::var(format!("CARGO_CFG_TARGET_{key}")).unwrap_or_default();
     if target("ARCH") != "x86_64" || target("POINTER_WIDTH") != "64" {
         return;

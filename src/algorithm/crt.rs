@@ -2,7 +2,7 @@
 
 use super::pow;
 use crate::error::Error;
-use crate::kernel::{Burst, Choice, Divisor, MAX_MODULI, Moduli, Words, try_collect, words};
+use crate::kernel::{Burst, Choice, Divisor, MAX_MODULI, Moduli, Pace, Words, try_collect, words};
 
 /// Any number of factors, of any lengths.
 #[derive(Clone)]
@@ -43,16 +43,22 @@ impl Crt {
         self.groups.iter().flat_map(Moduli::divisors)
     }
 
+    /// Whether the pace matters.
+    pub fn adapts(&self) -> bool {
+        self.groups.iter().any(Moduli::adapts)
+    }
+
     /// The number that is, modulo each factor, `base` to that factor's exponent of so many bits. It has
     /// leading zeros.
     pub fn pow<'a>(
         &self,
         base: &[u64],
         exponents: impl Iterator<Item = (&'a [u64], usize)>,
+        pace: &Pace,
     ) -> Result<Words, Error> {
         let mut residues = Words::zeroed(self.shares.len() * self.room())?;
         let mut remaining = residues.chunks_mut(self.room()).zip(exponents);
-        for group in &self.groups {
+        for group in self.groups.iter().map(|group| group.at(pace)) {
             let (count, mut longest) = (group.divisors().len(), 0);
             let mut out: [&mut [u64]; MAX_MODULI] = Default::default();
             let mut exponents: [&[u64]; MAX_MODULI] = Default::default();

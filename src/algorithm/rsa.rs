@@ -1,8 +1,8 @@
 //! The RSA private operation, in constant time throughout.
 
-use super::{Crt, pow_vartime};
+use super::{Crt, product_of_powers_vartime};
 use crate::error::Error;
-use crate::kernel::{Burst, Choice, Moduli, Words, declassify, try_collect, words};
+use crate::kernel::{Burst, Choice, Moduli, Pace, Words, declassify, try_collect, words};
 
 /// One prime of an RSA key. PKCS #1 implies the order `q`, `p`, then any further primes.
 #[derive(Clone, Copy)]
@@ -24,7 +24,9 @@ pub struct CrtKey {
 impl CrtKey {
     /// A key whose values do not fit together is found out by [`Self::pow`], not here.
     pub fn new(factors: &[Factor], choice: Choice) -> Result<Self, Error> {
-        let burst = if factors.len() <= 2 { Burst::Brief } else { Burst::Long };
+        // Past RSA-3072, one operation is a long burst by itself.
+        let is_brief = factors.len() <= 2 && factors.iter().all(|f| words::modulus_bits(f.prime) <= 1600);
+        let burst = if is_brief { Burst::Brief } else { Burst::Long };
         let primes = try_collect(factors.iter().map(|factor| Ok::<_, Error>(factor.prime)))?;
         let crt = Crt::new(&primes, factors.iter().map(|factor| factor.coefficient), choice, burst)?;
         let exponents = (factors.iter().zip(crt.factors()))
@@ -40,10 +42,12 @@ impl CrtKey {
         let modulus = n.divisors()[0].modulus();
         assert!(out.len() >= modulus.len());
         let exponents = self.exponents.iter().zip(self.crt.factors());
-        let result = self.crt.pow(input, exponents.map(|(exponent, prime)| (&**exponent, prime.bits())))?;
+        let pace = Pace::start(self.crt.adapts() || n.adapts());
+        let result =
+            self.crt.pow(input, exponents.map(|(exponent, prime)| (&**exponent, prime.bits())), &pace)?;
         let candidate = &result[..modulus.len().min(result.len())];
         let mut check = Words::zeroed(modulus.len())?;
-        pow_vartime(n, &mut check, candidate, e)?;
+        product_of_powers_vartime(n.at(&pace), &mut check, [(candidate, e)])?;
         if declassify(words::is_below(&result, modulus) & words::are_equal(&check, input)) == 0 {
             return Err(Error::Fault);
         }

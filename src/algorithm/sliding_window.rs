@@ -2,12 +2,13 @@
 //! and the modulus stay secret.
 
 use crate::error::Error;
-use crate::kernel::{Moduli, Session, Slot, SlotsMut, words};
+use crate::kernel::{Moduli, Pace, Session, Slot, SlotsMut, words};
 use std::ops::Range;
 
 /// `out = base ^ exponent`
 pub fn pow_vartime(modulus: &Moduli, out: &mut [u64], base: &[u64], exponent: &[u64]) -> Result<(), Error> {
-    product_of_powers_vartime(modulus, out, [(base, exponent)])
+    let pace = Pace::start(modulus.adapts());
+    product_of_powers_vartime(modulus.at(&pace), out, [(base, exponent)])
 }
 
 /// `out` is the product of each `base ^ exponent`. The powers share their squarings.

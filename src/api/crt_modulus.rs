@@ -1,7 +1,7 @@
 use super::{Number, OddModulus};
 use crate::algorithm::{self, Crt};
 use crate::error::Error;
-use crate::kernel::{Burst, MAX_BITS, Words, try_collect, words};
+use crate::kernel::{Burst, MAX_BITS, Pace, Words, try_collect, words};
 
 /// A product of known coprime odd factors, such as `p²` and `q²`. The factors may be secret.
 ///
@@ -64,8 +64,11 @@ impl CrtModulus {
     }
 
     fn join<'a>(&self, base: &Number, exponents: impl Iterator<Item = &'a Number>) -> Result<Number, Error> {
-        let power =
-            self.crt.pow(&base.words, exponents.map(|exponent| (&*exponent.words, exponent.bits())))?;
+        let power = self.crt.pow(
+            &base.words,
+            exponents.map(|exponent| (&*exponent.words, exponent.bits())),
+            &Pace::start(false),
+        )?;
         Number::cut(&power, self.product.bits())
     }
 }

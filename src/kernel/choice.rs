@@ -1,5 +1,6 @@
 //! Choosing a multiplier for a set of moduli.
 
+use super::cpu::Cpu;
 use super::multiplier::{self, Burst, Multiplier, Shape};
 use super::{KernelName, MAX_MODULI, name::spells, portable::PORTABLE, self_test};
 use crate::error::Error;
@@ -56,10 +57,11 @@ impl Choice {
         }
     }
 
-    fn multiplier_for(self, shape: Shape, burst: Burst) -> Option<&'static Multiplier> {
-        let able = Multiplier::available().filter(|multiplier| (multiplier.holds)(shape));
-        let suits =
-            |multiplier: &Multiplier| matches!(self, Self::Forced(_)) || (multiplier.suits)(shape, burst);
+    pub(super) fn multiplier_for(self, cpu: Cpu, shape: Shape, burst: Burst) -> Option<&'static Multiplier> {
+        let able = Multiplier::available_on(cpu).filter(|multiplier| (multiplier.holds)(shape));
+        let suits = |multiplier: &Multiplier| {
+            matches!(self, Self::Forced(_)) || (multiplier.suits)(cpu, shape, burst)
+        };
         let named = able.clone().find(|multiplier| self.names(multiplier) && suits(multiplier));
         named.or_else(|| {
             able.filter(|multiplier| !self_test::has_failed(multiplier)).find(|multiplier| match self {
@@ -75,6 +77,15 @@ impl Choice {
         lengths: impl Iterator<Item = usize>,
         burst: Burst,
     ) -> (&'static Multiplier, Shape) {
+        self.leading_group_on(Cpu::this(), lengths, burst)
+    }
+
+    pub(super) fn leading_group_on(
+        self,
+        cpu: Cpu,
+        lengths: impl Iterator<Item = usize>,
+        burst: Burst,
+    ) -> (&'static Multiplier, Shape) {
         let rank = |kernel: KernelName| KernelName::ALL.iter().position(|&other| other == kernel);
         let (mut shortest, mut longest) = (usize::MAX, 0);
         let mut best = (&PORTABLE, Shape { count: 1, bits: 0 });
@@ -84,7 +95,7 @@ impl Choice {
             // Every modulus of a group costs as much as the longest, and a larger group is not worth
             // a slower kernel.
             if longest - shortest <= longest / 8
-                && let Some(multiplier) = self.multiplier_for(shape, burst)
+                && let Some(multiplier) = self.multiplier_for(cpu, shape, burst)
                 && rank(multiplier.kernel) <= rank(best.0.kernel)
             {
                 best = (multiplier, shape);

@@ -15,6 +15,34 @@ pub enum Feature {
     Amd = 8,
     /// AVX-512 F, DQ and VL.
     Avx512 = 16,
+    /// AVX2, and IFMA in the VEX encoding.
+    AvxIfma = 32,
+    /// RDTSCP, which tells the time and the core.
+    Clock = 64,
+}
+
+/// A set of features.
+#[derive(Clone, Copy)]
+pub struct Cpu(u8);
+
+impl Cpu {
+    #[inline]
+    pub fn this() -> Self {
+        if FEATURES.load(Relaxed) == 0 {
+            FEATURES.store(DETECTED | detect(), Relaxed);
+        }
+        Self(FEATURES.load(Relaxed))
+    }
+
+    #[cfg(all(test, vectors, adx))]
+    pub fn with(features: &[Feature]) -> Self {
+        Self(features.iter().fold(0, |all, &feature| all | feature as u8))
+    }
+
+    #[inline]
+    pub fn has(self, feature: Feature) -> bool {
+        self.0 & feature as u8 != 0
+    }
 }
 
 const DETECTED: u8 = 0x80;
@@ -25,11 +53,9 @@ static FEATURES: AtomicU8 = AtomicU8::new(0);
 
 impl Feature {
     #[inline]
+    #[cfg(target_arch = "x86_64")]
     pub fn is_present(self) -> bool {
-        if FEATURES.load(Relaxed) == 0 {
-            FEATURES.store(DETECTED | detect(), Relaxed);
-        }
-        FEATURES.load(Relaxed) & self as u8 != 0
+        Cpu::this().has(self)
     }
 
     /// Takes the feature to be present, whatever CPUID says.
@@ -57,10 +83,14 @@ fn detect() -> u8 {
         && extended.has_avx512f()
         && extended.has_avx512dq()
         && extended.has_avx512vl();
+    let ifma = avx512 && extended.has_avx512_ifma();
+    let more = cpuid.get_extended_processor_and_feature_identifiers();
     [
         (Feature::Fma, fma),
         (Feature::Avx512, avx512),
-        (Feature::Ifma, avx512 && extended.has_avx512_ifma()),
+        (Feature::Ifma, ifma),
+        (Feature::AvxIfma, if cfg!(avx_ifma_as_evex) { ifma } else { fma && extended.has_avx_ifma() }),
+        (Feature::Clock, more.is_some_and(|more| more.has_rdtscp())),
         (Feature::Adx, extended.has_bmi2() && extended.has_adx()),
         (Feature::Amd, cpuid.get_vendor_info().is_some_and(|vendor| vendor.as_str() == "AuthenticAMD")),
     ]

@@ -1,4 +1,4 @@
-//! Montgomery multiplication behind one interface. All the crate's `unsafe` is in this layer.
+//! Modular multiplication behind one interface. All the crate's `unsafe` is in this layer.
 
 #[cfg(adx)]
 mod adx;
@@ -11,6 +11,7 @@ mod memory;
 mod moduli;
 mod multiplier;
 mod name;
+mod pace;
 mod poll;
 mod portable;
 mod power_of_two;
@@ -20,8 +21,11 @@ mod session;
 mod slot;
 #[cfg(any(vectors, test))]
 mod strided;
+#[cfg(vectors)]
+mod table;
 #[cfg(test)]
 mod tests;
+mod twin;
 mod valgrind;
 #[cfg(any(target_feature = "simd128", all(test, target_endian = "little")))]
 mod wasm;
@@ -35,6 +39,7 @@ pub use moduli::Moduli;
 pub(crate) use multiplier::Tuning;
 pub use multiplier::{Burst, Multiplier, Shape};
 pub use name::KernelName;
+pub use pace::Pace;
 #[cfg(feature = "internal-poll")]
 pub use poll::set_poll;
 pub use register::Register;
@@ -57,13 +62,16 @@ struct Sizes {
     temp: usize,
     /// The Montgomery radix is `R = 2^radix_bits`.
     radix_bits: usize,
+    /// The words of a result, if it may reach `2^57 N`. Else zero.
+    long_result: usize,
 }
 
 /// Arithmetic modulo one to [`MAX_MODULI`] odd moduli `N`, all at once.
 ///
 /// Slots and temporary space are the caller's, cut from [`Words`] at multiples of their sizes.
 /// No branch or address depends on a modulus, a residue or an index. An operand is a packed value
-/// or an earlier result; a result is below `2^57 N`. Calls need the kernel's [`guard::Guard`].
+/// or an earlier result; a result is below `2^57 N` unless its sizes say otherwise. Calls need
+/// the kernel's [`guard::Guard`].
 trait Kernel: Send + Sync {
     fn sizes(&self) -> Sizes;
 

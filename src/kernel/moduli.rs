@@ -1,9 +1,9 @@
 //! A kernel with its moduli.
 
 use super::multiplier::{Burst, Multiplier, Shape, Tuning};
-use super::{Choice, Divisor, Kernel, KernelName, Session, Sizes, Slot, Slots, Words};
+use super::{Choice, Divisor, Kernel, KernelName, Pace, Session, Sizes, Slot, Slots, Words};
 use super::{checksum, combine, declassify, self_test, try_box, try_collect, words};
-use super::{portable::PORTABLE, power_of_two::PowerOfTwo};
+use super::{cpu::Cpu, portable::PORTABLE, power_of_two::PowerOfTwo, twin::Twin};
 use crate::error::Error;
 
 /// Odd moduli that one kernel works on side by side. All that it holds is wiped on drop.
@@ -14,6 +14,7 @@ pub struct Moduli {
     pub(super) divisors: Vec<Divisor>,
     /// `R^2 mod N`, unless `R` is 1.
     pub(super) radix_squared: Option<Slots>,
+    twin: Option<Twin>,
 }
 
 impl Clone for Moduli {
@@ -42,22 +43,59 @@ impl Moduli {
 
     /// The first group of the plan for `moduli`.
     pub(crate) fn leading(moduli: &[&[u64]], choice: Choice, burst: Burst) -> Result<Self, Error> {
+        Self::leading_on(Cpu::this(), moduli, choice, burst)
+    }
+
+    /// `cpu` has no instructions that this CPU lacks.
+    pub(super) fn leading_on(
+        cpu: Cpu,
+        moduli: &[&[u64]],
+        choice: Choice,
+        burst: Burst,
+    ) -> Result<Self, Error> {
         loop {
             let (multiplier, shape) =
-                choice.leading_group(moduli.iter().map(|n| words::modulus_bits(n)), burst);
+                choice.leading_group_on(cpu, moduli.iter().map(|n| words::modulus_bits(n)), burst);
             let divisors = try_collect(moduli[..shape.count].iter().map(|n| Divisor::new(n)))?;
             if divisors.iter().any(|n| declassify(n.modulus()[0] & 1) == 0) {
                 return Err(Error::EvenModulus);
             }
-            let kernel = (multiplier.build)(&divisors)?;
-            if self_test::passes(multiplier, kernel.sizes(), shape)? {
-                return Self::with_kernel(multiplier, kernel, divisors);
+            let mut group = match Self::tested(multiplier, divisors) {
+                // From now on the choice passes over this multiplier, unless it is named or the last.
+                Err(Error::SelfTestFailed) if !choice.names(multiplier) && *multiplier != PORTABLE => {
+                    continue;
+                }
+                outcome => outcome?,
+            };
+            if burst == Burst::Brief {
+                let wide = choice.multiplier_for(cpu, shape, Burst::Long);
+                group.twin = wide.filter(|&wide| wide != multiplier).map(Twin::new);
             }
-            // From now on the choice passes over this multiplier, unless it is named or the last.
-            if choice.names(multiplier) || *multiplier == PORTABLE {
-                return Err(Error::SelfTestFailed);
-            }
+            return Ok(group);
         }
+    }
+
+    pub(super) fn tested(multiplier: &'static Multiplier, divisors: Vec<Divisor>) -> Result<Self, Error> {
+        let kernel = (multiplier.build)(&divisors)?;
+        if !self_test::passes(multiplier, kernel.sizes(), Shape::of(&divisors))? {
+            return Err(Error::SelfTestFailed);
+        }
+        Self::with_kernel(multiplier, kernel, divisors)
+    }
+
+    /// Whether [`Self::at`] depends on the pace.
+    pub(crate) fn adapts(&self) -> bool {
+        self.twin.is_some()
+    }
+
+    /// These moduli on the multiplier that suits the pace. Slots do not carry over between the two.
+    #[inline]
+    pub(crate) fn at(&self, pace: &Pace) -> &Self {
+        self.twin
+            .as_ref()
+            .filter(|_| pace.is_dense())
+            .and_then(|twin| twin.get(&self.divisors))
+            .unwrap_or(self)
     }
 
     /// The one even modulus that a kernel serves: `2^exponent`, from 2 up.
@@ -76,7 +114,8 @@ impl Moduli {
         kernel: Box<dyn Kernel>,
         divisors: Vec<Divisor>,
     ) -> Result<Self, Error> {
-        let mut moduli = Self { multiplier, sizes: kernel.sizes(), kernel, divisors, radix_squared: None };
+        let mut moduli =
+            Self { multiplier, sizes: kernel.sizes(), kernel, divisors, radix_squared: None, twin: None };
         if moduli.sizes.radix_bits > 0 {
             moduli.radix_squared = Some(moduli.square_radix()?);
         }
@@ -85,11 +124,12 @@ impl Moduli {
 
     /// The same moduli on the same multiplier, set up again.
     fn try_clone(&self) -> Result<Self, Error> {
-        if self.radix_squared.is_none() {
+        if declassify(self.divisors[0].modulus()[0] & 1) == 0 {
             return Self::power_of_two(self.bits() - 1);
         }
         let divisors = try_collect(self.divisors.iter().map(|n| Divisor::new(n.modulus())))?;
-        Self::with_kernel(self.multiplier, (self.multiplier.build)(&divisors)?, divisors)
+        let twin = self.twin.as_ref().map(|twin| Twin::new(twin.multiplier));
+        Ok(Self { twin, ..Self::tested(self.multiplier, divisors)? })
     }
 
     /// Division gives `R^(5/4)`, and two squarings make that `R^(3/2)` and then `R^2`.
@@ -133,6 +173,7 @@ impl Moduli {
     pub fn checksum(&self) -> u64 {
         let kept = self.radix_squared.iter().map(Slots::checksum).chain([checksum(self.kernel.constants())]);
         combine(self.divisors.iter().map(Divisor::checksum).chain(kept))
+            ^ self.twin.as_ref().map_or(0, Twin::damage)
     }
 
     pub(crate) fn divisors(&self) -> &[Divisor] {
@@ -152,17 +193,22 @@ impl Moduli {
         Session::new(self)
     }
 
-    /// Words of room for a remainder modulo any of the moduli.
+    /// Words of room for a remainder modulo any of the moduli, and for the result that it comes from.
     pub(super) fn room(&self) -> usize {
-        self.divisors.iter().map(Divisor::room).fold(0, usize::max)
+        self.divisors.iter().map(Divisor::room).fold(0, usize::max) + self.sizes.long_result
     }
 
     /// Modulus `k`'s share of `x`, fully reduced, at the start of `room`.
     pub(super) fn reduced<'a>(&self, room: &'a mut [u64], x: &Slot, k: usize) -> &'a mut [u64] {
         let divisor = &self.divisors[k];
-        let value = &mut room[..divisor.room()];
-        self.kernel.unpack(&x.0, k, value);
-        divisor.reduce(value);
+        let (value, long) = room[..divisor.room() + self.sizes.long_result].split_at_mut(divisor.room());
+        if long.is_empty() {
+            self.kernel.unpack(&x.0, k, value);
+            divisor.reduce(value);
+        } else {
+            self.kernel.unpack(&x.0, k, long);
+            divisor.remainder(value, long);
+        }
         value
     }
 }

@@ -1,6 +1,6 @@
 //! The list of multipliers. Each describes itself in its own folder.
 
-use super::cpu::Feature;
+use super::cpu::{Cpu, Feature};
 use super::{Divisor, Kernel, KernelName};
 use crate::error::Error;
 use std::fmt;
@@ -13,6 +13,10 @@ pub(super) static ALL: &[&Multiplier] = &[
     &super::strided::rows::IFMA_256,
     #[cfg(vectors)]
     &super::strided::rows::IFMA_512,
+    #[cfg(vectors)]
+    &super::strided::rows::IFMA_AVX,
+    #[cfg(vectors)]
+    &super::table::FMA_TABLE,
     #[cfg(vectors)]
     &super::strided::rows::FMA_256,
     #[cfg(adx)]
@@ -30,7 +34,8 @@ pub(super) type Built = Result<Box<dyn Kernel>, Error>;
 /// brief burst, that costs a server more than the wider vectors save.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Burst {
-    /// One operation for each request that a server answers.
+    /// Perhaps one operation for each request that a server answers. Moduli that are set up for this
+    /// turn to the multiplier for long bursts while operations follow each other closely.
     Brief,
     Long,
 }
@@ -57,8 +62,8 @@ pub struct Multiplier {
     pub(super) needs: &'static [Feature],
     /// Whether it can work on such moduli at all.
     pub holds: fn(Shape) -> bool,
-    /// Whether, on this CPU, it then beats the later multipliers of its own kernel.
-    pub(super) suits: fn(Shape, Burst) -> bool,
+    /// Whether, on such a CPU, it then beats the later multipliers of its own kernel.
+    pub(super) suits: fn(Cpu, Shape, Burst) -> bool,
     /// Whether it beats the later kernels too.
     pub(super) pays: fn(Shape) -> bool,
     /// Whether it beats the assembly that cryptographic libraries have for this CPU.
@@ -67,6 +72,8 @@ pub struct Multiplier {
     pub(super) stands_in: bool,
     /// Whether it needs the default floating-point environment.
     pub(super) floating_point: bool,
+    /// The words of stack that a product may use, beyond four copies of an operand.
+    pub(super) frame_words: usize,
     pub(crate) tuning: Tuning,
     pub(super) build: fn(&[Divisor]) -> Built,
 }
@@ -89,11 +96,19 @@ impl Tuning {
 impl Multiplier {
     /// Those that this CPU runs, in order.
     pub fn available() -> impl Iterator<Item = &'static Self> + Clone {
-        ALL.iter().copied().filter(|multiplier| multiplier.is_available())
+        Self::available_on(Cpu::this())
+    }
+
+    pub(super) fn available_on(cpu: Cpu) -> impl Iterator<Item = &'static Self> + Clone {
+        ALL.iter().copied().filter(move |multiplier| multiplier.runs_on(cpu))
     }
 
     pub fn is_available(&self) -> bool {
-        self.needs.iter().all(|feature| feature.is_present())
+        self.runs_on(Cpu::this())
+    }
+
+    fn runs_on(&self, cpu: Cpu) -> bool {
+        self.needs.iter().all(|&feature| cpu.has(feature))
     }
 
     /// Its place in the list.

@@ -11,11 +11,12 @@ pub static PORTABLE: Multiplier = Multiplier {
     kernel: KernelName::Portable,
     needs: &[],
     holds: |shape| shape.count == 1,
-    suits: |_, _| true,
+    suits: |_, _, _| true,
     pays: |_| true,
     beats_stock: |_| false,
     stands_in: true,
     floating_point: false,
+    frame_words: 448,
     tuning: Tuning::SCALAR,
     build: |moduli| Ok(try_box(Portable::new(&moduli[0])?)?),
 };
@@ -50,7 +51,7 @@ impl Portable {
 impl Kernel for Portable {
     fn sizes(&self) -> Sizes {
         let len = self.constants.len() - 1;
-        Sizes { slot: len, temp: 2 * len, radix_bits: 64 * len }
+        Sizes { slot: len, temp: 2 * len, radix_bits: 64 * len, long_result: 0 }
     }
 
     fn constants(&self) -> &[u64] {

@@ -20,7 +20,7 @@ impl PowerOfTwo {
 impl Kernel for PowerOfTwo {
     fn sizes(&self) -> Sizes {
         let len = self.exponent.div_ceil(64);
-        Sizes { slot: len, temp: len, radix_bits: 0 }
+        Sizes { slot: len, temp: len, radix_bits: 0, long_result: 0 }
     }
 
     fn constants(&self) -> &[u64] {

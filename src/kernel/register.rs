@@ -7,7 +7,8 @@ use crate::error::Error;
 /// A product spills a few copies of its operands at most. The tests hold each multiplier to this, with
 /// room to spare. Unoptimised frames are larger, and there the time matters less.
 fn guard(moduli: &Moduli) -> Guard {
-    let stack_words = if cfg!(vectors) { 128 + 4 * moduli.sizes.slot } else { STACK_WORDS };
+    let stack_words =
+        if cfg!(vectors) { moduli.multiplier.frame_words + 4 * moduli.sizes.slot } else { STACK_WORDS };
     Guard::shallow(moduli.multiplier.floating_point, stack_words)
 }
 

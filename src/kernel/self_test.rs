@@ -29,7 +29,7 @@ pub(super) fn waive() {
 
 /// Tests a multiplier at a shape for which it has these sizes, unless those have passed before.
 pub(super) fn passes(multiplier: &'static Multiplier, sizes: Sizes, shape: Shape) -> Result<bool, Error> {
-    let key = sizes.radix_bits << 8 | multiplier.rank() << 4 | shape.count;
+    let key = (sizes.radix_bits + sizes.long_result) << 8 | multiplier.rank() << 4 | shape.count;
     if PASSED.iter().any(|passed| passed.load(Relaxed) == key) || WAIVED.load(Relaxed) {
         return Ok(true);
     }

@@ -31,7 +31,7 @@ fn check_powers(multiplier: &'static Multiplier, moduli: &[BigUint], bases: &[Bi
 /// Operands whose limbs are all ones, which no value in Montgomery form is likely to be.
 fn check_full_limbs(multiplier: &'static Multiplier, moduli: &[BigUint]) {
     let kernel = (multiplier.build)(&divisors(moduli)).unwrap();
-    let Sizes { slot, temp, radix_bits } = kernel.sizes();
+    let Sizes { slot, temp, radix_bits, long_result } = kernel.sizes();
     let [mut x, mut y, mut temp] = [slot, slot, temp].map(|len| Words::zeroed(len).unwrap());
     let _guard = guard::Guard::new(multiplier.floating_point);
     // The vector kernels' results, and so their operands, reach past the modulus.
@@ -49,9 +49,9 @@ fn check_full_limbs(multiplier: &'static Multiplier, moduli: &[BigUint]) {
             kernel.multiply(&mut x, &y, &mut temp)
         }
         for (k, (n, operand)) in moduli.iter().zip(&operands).enumerate() {
-            let mut result = vec![0; radix_bits / 64 + 2];
+            let mut result = vec![0; long_result.max(radix_bits / 64 + 2)];
             kernel.unpack(&x, k, &mut result);
-            assert!(number(&result) < n << 57, "{k} of {moduli:x?}");
+            assert!(long_result > 0 || number(&result) < n << 57, "{k} of {moduli:x?}");
             assert!((number(&result) << radix_bits) % n == operand * operand % n, "{k} of {moduli:x?}");
         }
     }
@@ -122,24 +122,137 @@ fn narrow_ifma_and_winograds_on_the_model() {
     OTHERS.iter().for_each(|multiplier| check_shapes(multiplier, 16_384));
 }
 
-#[test]
+/// Runs a test of this module on one of the emulator's CPUs, if `POWM_TEST_EMULATOR` asks for that.
+/// The variable does not reach the guest.
 #[cfg(vectors)]
-#[ignore = "needs ifma or emulator"]
-fn ifma_needs_ifma_or_emulator() {
-    // The variable does not reach the guest.
-    if std::env::var("POWM_TEST_EMULATOR").is_ok_and(|value| value == "1") {
-        let emulator = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/emulator/run-on-icelake");
-        return testing::passes_under(&[emulator], "kernel::tests::ifma_needs_ifma_or_emulator");
-    }
-    ["ifma-512", "ifma-256", "ifma-winograd"].into_iter().for_each(|name| check_shapes(named(name), 16_384));
+fn ran_on_emulator(cpu: &str, test: &str) -> bool {
+    let asked = std::env::var("POWM_TEST_EMULATOR").is_ok_and(|value| value == "1");
+    let emulator = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/emulator/run-on-icelake");
+    asked.then(|| testing::passes_under(&[emulator, "-c", cpu], &format!("kernel::tests::{test}"))).is_some()
 }
 
 #[test]
 #[cfg(vectors)]
-#[ignore = "needs fma"]
-fn fma_needs_fma() {
+#[ignore = "needs ifma or emulator"]
+fn ifma_needs_ifma_or_emulator() {
+    if !ran_on_emulator("corei7_icelake_u", "ifma_needs_ifma_or_emulator") {
+        ["ifma-512", "ifma-256", "ifma-winograd"]
+            .into_iter()
+            .for_each(|name| check_shapes(named(name), 16_384));
+    }
+}
+
+#[test]
+#[cfg(vectors)]
+#[ignore = "needs avx_ifma or emulator"]
+fn avx_ifma_needs_emulator_or_avx_ifma() {
+    if !ran_on_emulator("arrow_lake", "avx_ifma_needs_emulator_or_avx_ifma") {
+        check_shapes(named("ifma-avx"), 4200);
+        assert_eq!(Choice::Auto.preferred(), KernelName::Ifma);
+    }
+}
+
+#[test]
+#[cfg(vectors)]
+#[ignore = "needs avx2"]
+fn fma_needs_avx2() {
     check_shapes(named("fma-256"), 16_384);
     check_longest(named("fma-256"));
+}
+
+#[test]
+#[cfg(vectors)]
+#[ignore = "needs avx2"]
+fn fma_with_a_table_needs_avx2() {
+    let (multiplier, rng) = (named("fma-table"), &mut Rng::with_seed(3));
+    check_shapes(multiplier, 6400);
+    check_longest(multiplier);
+    // Each modulus of a group has its leading limbs in a place of its own.
+    for (count, bits) in [(2, 384), (2, 1024), (2, 4096), (4, 1024)] {
+        for (less, kind) in (0..=bits / 8).step_by(bits / 100).zip((0..4).cycle()) {
+            let lengths = [bits - less, bits, bits - less / 2, bits - bits / 8];
+            let moduli = lengths.map(|bits| testing::moduli(rng, bits)[kind].clone());
+            check_powers(multiplier, &moduli[..count], &lengths.map(|bits| random(rng, bits))[..count], rng);
+        }
+    }
+}
+
+#[test]
+#[cfg(all(vectors, adx))]
+fn each_kind_of_cpu_gets_its_multiplier() {
+    use cpu::{Cpu, Feature::*};
+    let chosen = |features: &[_], burst| {
+        let name = |(count, bits)| {
+            let lengths = std::iter::repeat_n(bits, count);
+            Choice::Auto.leading_group_on(Cpu::with(features), lengths, burst).0.name
+        };
+        [(1, 256), (1, 2048), (2, 1024), (2, 1536), (2, 2048), (1, 8192)].map(name).join(" ")
+    };
+    let (skylake, zen_3, sierra_forest) = ([Adx, Fma], [Adx, Fma, Amd], [Adx, Fma, AvxIfma]);
+    let (ice_lake, zen_4) = ([Adx, Fma, Avx512, Ifma], [Adx, Fma, Avx512, Ifma, Amd]);
+    let with_both = [Adx, Fma, Avx512, Ifma, AvxIfma];
+    for burst in [Burst::Brief, Burst::Long] {
+        assert_eq!(chosen(&[], burst), ["portable"; 6].join(" "));
+        assert_eq!(chosen(&skylake, burst), "adx fma-256 fma-256 fma-256 fma-256 fma-256");
+        assert_eq!(chosen(&zen_3, burst), "adx fma-table fma-table fma-table fma-table fma-table");
+        assert_eq!(chosen(&sierra_forest, burst), "adx ifma-avx ifma-avx ifma-avx ifma-avx ifma-avx");
+        assert_eq!(chosen(&zen_4, burst), "adx ifma-512 ifma-512 ifma-winograd ifma-512 ifma-512");
+        assert_eq!(chosen(&with_both, burst), chosen(&ice_lake, burst));
+    }
+    assert_eq!(chosen(&ice_lake, Burst::Brief), "adx ifma-256 ifma-256 ifma-256 ifma-512 ifma-512");
+    assert_eq!(chosen(&ice_lake, Burst::Long), "adx ifma-512 ifma-512 ifma-512 ifma-512 ifma-512");
+}
+
+#[test]
+#[cfg(all(vectors, adx))]
+#[ignore = "needs ifma"]
+fn dense_operations_on_intel_take_wider_vectors_needs_ifma() {
+    use cpu::{Cpu, Feature::*};
+    let (intel, rng) = (Cpu::with(&[Fma, Avx512, Ifma]), &mut Rng::with_seed(5));
+    for (count, bits) in [(1, 2048), (2, 1024), (2, 1536)] {
+        let moduli: Vec<_> = testing::moduli(rng, bits)[..count].iter().map(BigUint::to_u64_digits).collect();
+        let set_up = |choice, burst| Moduli::leading_on(intel, &slices(&moduli), choice, burst).unwrap();
+        assert!(!set_up(Choice::Auto, Burst::Long).adapts());
+        assert!(!set_up(Choice::Forced(named("ifma-256")), Burst::Brief).adapts());
+
+        let group = set_up(Choice::Auto, Burst::Brief);
+        let (checksum, sparse, dense) = (group.checksum(), Pace::start(false), Pace::dense());
+        for (pace, name) in
+            [(&sparse, "256"), (&dense, "256"), (&dense, "512"), (&sparse, "256"), (&dense, "512")]
+        {
+            let (group, mut out) = (group.at(pace), moduli.clone());
+            assert_eq!(group.multiplier().name, format!("ifma-{name}"));
+            let mut places: Vec<_> = out.iter_mut().map(Vec::as_mut_slice).collect();
+            pow(group, &mut places, &[&[3][..]; 2][..count], &[&[9999][..]; 2][..count], 14).unwrap();
+            assert!(
+                out.iter()
+                    .zip(&moduli)
+                    .all(|(out, n)| number(out) == BigUint::from(3u8).pow(9999) % number(n))
+            );
+        }
+        assert_eq!(group.checksum(), checksum);
+    }
+}
+
+/// Valgrind ignores the rounding mode, on which one multiplier depends.
+#[test]
+#[cfg(vectors)]
+#[ignore = "needs valgrind and avx2"]
+fn a_multiplier_that_fails_gives_way_unless_named_needs_valgrind_and_avx2() {
+    const INSIDE: &str = "POWM_TEST_UNDER_VALGRIND";
+    if std::env::var_os(INSIDE).is_none() {
+        let test = "kernel::tests::a_multiplier_that_fails_gives_way_unless_named_needs_valgrind_and_avx2";
+        return testing::passes_under(&["env", &format!("{INSIDE}=1"), "valgrind", "--tool=none"], test);
+    }
+    for bits in [1024, 2048] {
+        let (n, mut out) = (two_to(bits) - 105u8, [0; 32]);
+        let modulus = Moduli::new(&n.to_u64_digits(), Choice::Auto).unwrap();
+        pow(&modulus, &mut [&mut out], &[&[3]], &[&[9999]], 14).unwrap();
+        assert_eq!(number(&out), BigUint::from(3u8).pow(9999) % &n);
+        assert!(self_test_failed());
+        let named = Moduli::new(&n.to_u64_digits(), Choice::Only(KernelName::Fma));
+        assert_eq!(named.err(), Some(Error::SelfTestFailed));
+    }
 }
 
 /// Words that start or end a long run of carries, in moduli and operands that fill the radix.
@@ -155,7 +268,7 @@ fn check_carries(multiplier: &'static Multiplier, len: usize) {
         n[0] |= 1;
         n[len - 1] |= 1 << 63;
         let kernel = (multiplier.build)(&[Divisor::new(&n).unwrap()]).unwrap();
-        let Sizes { slot, temp, radix_bits } = kernel.sizes();
+        let Sizes { slot, temp, radix_bits, .. } = kernel.sizes();
         let [mut product, mut square, y] = [&a, &a, &b].map(|value| Words::resized(value, slot).unwrap());
         kernel.multiply(&mut product, &y, &mut vec![u64::MAX; temp]);
         kernel.square(&mut square, &mut vec![u64::MAX; temp]);
@@ -297,8 +410,8 @@ fn a_named_kernel_never_gives_way_to_another_vector_kernel() {
 
 #[test]
 #[cfg(vectors)]
-#[ignore = "needs fma"]
-fn fma_ignores_and_restores_the_callers_floating_point_state_needs_fma() {
+#[ignore = "needs avx2"]
+fn fma_ignores_and_restores_the_callers_floating_point_state_needs_avx2() {
     fn swap(new: u32) -> u32 {
         let mut old = 0u32;
         // SAFETY: both pointers are valid, and the test does no floating point of its own.

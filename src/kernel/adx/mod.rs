@@ -14,11 +14,12 @@ pub static ADX: Multiplier = Multiplier {
     // Its table scan needs AVX2.
     needs: &[Feature::Adx, Feature::Fma],
     holds: |shape| shape.count == 1,
-    suits: |_, _| true,
+    suits: |_, _, _| true,
     pays: |_| true,
     beats_stock: |_| true,
     stands_in: true,
     floating_point: false,
+    frame_words: 128,
     tuning: Tuning::SCALAR,
     build: |moduli| Ok(try_box(Adx::new(&moduli[0])?)?),
 };
@@ -113,7 +114,12 @@ impl Adx {
 
 impl Kernel for Adx {
     fn sizes(&self) -> Sizes {
-        Sizes { slot: self.len().next_multiple_of(VECTOR), temp: 2 * self.len(), radix_bits: 64 * self.len() }
+        Sizes {
+            slot: self.len().next_multiple_of(VECTOR),
+            temp: 2 * self.len(),
+            radix_bits: 64 * self.len(),
+            long_result: 0,
+        }
     }
 
     fn constants(&self) -> &[u64] {

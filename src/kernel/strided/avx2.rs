@@ -24,6 +24,42 @@ const LOW: u64 = two_to(52 + SCALE);
 /// `2^52`, not scaled.
 const INTEGER: u64 = two_to(52);
 
+/// The methods of [`Lanes`] that do not depend on how a vector multiplies.
+macro_rules! integer_methods {
+    () => {
+        #[inline(always)]
+        fn enable<T>(self, code: impl FnOnce() -> T) -> T {
+            // SAFETY: `self` proves that the CPU has the instructions.
+            unsafe { call(code) }
+        }
+
+        methods! {
+            fn splat(self, word: u64) { _mm256_set1_epi64x(word as i64) }
+            fn splat_each(self, words: &[u64; MAX_MODULI]) { repeat_256::<K>(words.as_ptr()) }
+            fn add(self, other: Self) { _mm256_add_epi64(self.0, other.0) }
+            fn and(self, other: Self) { _mm256_and_si256(self.0, other.0) }
+            fn or_and(self, a: Self, b: Self) { _mm256_or_si256(self.0, a.and(b).0) }
+            fn shl(self, bits: u64) { _mm256_sllv_epi64(self.0, self.splat(bits).0) }
+            fn shr(self, bits: u64) { _mm256_srlv_epi64(self.0, self.splat(bits).0) }
+            fn equals(self, other: Self) { hide(_mm256_cmpeq_epi64(self.0, other.0)) }
+            fn lane(&self, l: usize) { repeat_256::<K>((&raw const *self).cast::<u64>().add(l % Self::CHUNKS * K)) }
+            fn down(self, fill: Self) {
+                match K {
+                    1 => _mm256_permute4x64_epi64::<0x39>(_mm256_blend_epi32::<0x03>(self.0, fill.0)),
+                    _ => _mm256_permute2x128_si256::<0x21>(self.0, fill.0),
+                }
+            }
+            fn up(self, fill: Self) {
+                match K {
+                    1 => _mm256_permute4x64_epi64::<0x93>(_mm256_blend_epi32::<0xc0>(self.0, fill.0)),
+                    _ => _mm256_permute2x128_si256::<0x21>(fill.0, self.0),
+                }
+            }
+        }
+    };
+}
+pub(super) use integer_methods;
+
 /// Four words for one or two moduli. The multiplication needs rounding towards zero.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
@@ -45,39 +81,14 @@ unsafe impl<const K: usize> Lanes for Doubles<K> {
     }
 
     #[inline(always)]
-    fn enable<T>(self, code: impl FnOnce() -> T) -> T {
-        // SAFETY: `self` proves that the CPU has the instructions.
-        unsafe { call(code) }
-    }
-
-    #[inline(always)]
     fn enable_products(self, code: impl FnOnce()) {
         // SAFETY: `self` proves that the CPU has the instructions.
         unsafe { call_truncating(code) }
     }
 
+    integer_methods!();
+
     methods! {
-        fn splat(self, word: u64) { _mm256_set1_epi64x(word as i64) }
-        fn splat_each(self, words: &[u64; MAX_MODULI]) { repeat_256::<K>(words.as_ptr()) }
-        fn add(self, other: Self) { _mm256_add_epi64(self.0, other.0) }
-        fn and(self, other: Self) { _mm256_and_si256(self.0, other.0) }
-        fn or_and(self, a: Self, b: Self) { _mm256_or_si256(self.0, a.and(b).0) }
-        fn shl(self, bits: u64) { _mm256_sllv_epi64(self.0, self.splat(bits).0) }
-        fn shr(self, bits: u64) { _mm256_srlv_epi64(self.0, self.splat(bits).0) }
-        fn equals(self, other: Self) { hide(_mm256_cmpeq_epi64(self.0, other.0)) }
-        fn lane(&self, l: usize) { repeat_256::<K>((&raw const *self).cast::<u64>().add(l % Self::CHUNKS * K)) }
-        fn down(self, fill: Self) {
-            match K {
-                1 => _mm256_permute4x64_epi64::<0x39>(_mm256_blend_epi32::<0x03>(self.0, fill.0)),
-                _ => _mm256_permute2x128_si256::<0x21>(self.0, fill.0),
-            }
-        }
-        fn up(self, fill: Self) {
-            match K {
-                1 => _mm256_permute4x64_epi64::<0x93>(_mm256_blend_epi32::<0xc0>(self.0, fill.0)),
-                _ => _mm256_permute2x128_si256::<0x21>(fill.0, self.0),
-            }
-        }
         fn trim(self) { _mm256_and_si256(self.0, self.splat(LIMB_MASK).0) }
         fn digit(self) { to_double(self.0, self.splat(LOW).0) }
         fn factor(self) { to_double(self.0, self.splat(INTEGER).0) }
@@ -98,7 +109,7 @@ unsafe impl<const K: usize> Lanes for Doubles<K> {
 
 #[inline(never)]
 #[target_feature(enable = "avx2,fma")]
-fn call<T>(code: impl FnOnce() -> T) -> T {
+pub fn call<T>(code: impl FnOnce() -> T) -> T {
     code()
 }
 
@@ -188,7 +199,7 @@ fn to_double(limb: __m256i, power: __m256i) -> __m256i {
 
 #[inline]
 #[target_feature(enable = "avx2,fma")]
-fn hide(mut vector: __m256i) -> __m256i {
+pub fn hide(mut vector: __m256i) -> __m256i {
     // SAFETY: the assembly is empty.
     unsafe { asm!("/* {} */", inout(ymm_reg) vector, options(pure, nomem, nostack, preserves_flags)) };
     vector

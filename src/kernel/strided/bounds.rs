@@ -119,6 +119,9 @@ fn unrolled_multipliers_cannot_overflow() {
         ($($v:literal)*) => { $(check_52_bit_limbs::<8, Unrolled<_, $v>>($v);)* };
     }
     each!(3 4 5 6 7 8 9 10);
+    check_52_bit_limbs::<8, Unrolled<_, 15>>(15);
+    // Narrow vectors fold these lengths in another way.
+    check_52_bit_limbs::<4, Unrolled<_, 10>>(10);
     check_52_bit_limbs::<4, Unrolled<_, 15>>(15);
 }
 

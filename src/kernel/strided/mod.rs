@@ -1,4 +1,4 @@
-//! The vector kernels: `ifma` on AVX-512's 52-bit multiplier, and `fma` on AVX2's floating point.
+//! The vector kernels: `ifma` on the 52-bit multiplier, and `fma` on AVX2's floating point.
 //!
 //! Both use the [`layout`] and the method below; they differ in the [`Lanes`] that multiply.
 //!
@@ -11,6 +11,8 @@
 mod avx2;
 #[cfg(vectors)]
 mod avx512;
+#[cfg(vectors)]
+mod avx_ifma;
 #[cfg(test)]
 mod bounds;
 mod lanes;
@@ -44,7 +46,7 @@ macro_rules! unroll {
         $(#[allow(clippy::absurd_extreme_comparisons)] if const { $value < $end } { const $i: usize = $value; $body; })*
     }};
 }
-use unroll;
+pub(super) use unroll;
 
 /// One way to multiply in the strided layout.
 trait Method: Send + Sync + 'static {
@@ -127,7 +129,7 @@ fn constants(layout: Layout, folds: usize, moduli: &[Divisor]) -> Result<Words, 
 impl<M: Method> Kernel for Strided<M> {
     fn sizes(&self) -> Sizes {
         let temp = M::temp_vectors(self.layout.vectors) * self.layout.vector_len();
-        Sizes { slot: self.layout.slot_len(), temp, radix_bits: self.layout.radix_bits() }
+        Sizes { slot: self.layout.slot_len(), temp, radix_bits: self.layout.radix_bits(), long_result: 0 }
     }
 
     fn constants(&self) -> &[u64] {
@@ -153,4 +155,10 @@ impl<M: Method> Kernel for Strided<M> {
     fn select(&self, x: &mut [u64], entries: &[u64], index: &[u64; MAX_MODULI]) {
         scan::select(M::Lanes::view_mut(x), M::Lanes::view(entries), index);
     }
+}
+
+/// The scan of `Kernel::select` for any slots of whole AVX2 vectors, in which `K` moduli take turns.
+#[cfg(vectors)]
+pub fn select_with_avx2<const K: usize>(x: &mut [u64], entries: &[u64], index: &[u64; MAX_MODULI]) {
+    scan::select(avx2::Doubles::<K>::view_mut(x), avx2::Doubles::view(entries), index);
 }

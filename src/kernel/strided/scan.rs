@@ -1,7 +1,7 @@
 //! Reading one entry of a table by reading them all.
 
 use super::lanes::Lanes;
-use crate::kernel::MAX_MODULI;
+use crate::kernel::{MAX_MODULI, words::hide};
 
 /// The scan of `Kernel::select`, a few vectors of every entry at a time.
 #[inline(always)]
@@ -9,9 +9,11 @@ pub fn select<S: Lanes>(x: &mut [S], entries: &[S], index: &[u64; MAX_MODULI]) {
     x[0].enable(
         #[inline(always)]
         || {
-            let (index, mut at) = (x[0].splat_each(index), 0);
+            // Word by word, as they were just stored: one wider load would wait for the last square.
+            let (index, mut at) = (x[0].splat_each(&index.map(hide)), 0);
             while at < x.len() {
                 at += match x.len() - at {
+                    6 | 11 | 12 => block::<S, 6>(x, entries, at, index),
                     10.. => block::<S, 10>(x, entries, at, index),
                     8.. => block::<S, 8>(x, entries, at, index),
                     5.. => block::<S, 5>(x, entries, at, index),

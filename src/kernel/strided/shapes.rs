@@ -53,6 +53,9 @@ pub fn wide<R: Registers>(moduli: &[Divisor]) -> Built {
             // Up to 1024 bits the chain from digit to digit sets the pace, and wider lanes lengthen it.
             unrolled!(R::Ymm<1>, moduli: 3 4 5);
             unrolled!(R::Zmm<1>, moduli: 3 4 5 6 7 8 9 10);
+            if Shape::of(moduli).bits > capacity(8, 14) {
+                unrolled!(R::Zmm<1>, moduli: 15);
+            }
             tiled!(R::Zmm<1>, moduli: 10 8 7 6)
         }
         2 => {
@@ -66,18 +69,21 @@ pub fn wide<R: Registers>(moduli: &[Divisor]) -> Built {
     }
 }
 
-/// One modulus of up to 4096 bits, or two of about 1024.
+/// One modulus of up to 4096 bits, or two of about 1024 or 1536.
 pub fn narrow_holds(Shape { count, bits }: Shape) -> bool {
     match count {
         1 => bits <= capacity(4, 20),
-        2 => capacity(2, 8) < bits && bits <= capacity(2, 10),
+        2 => [(8, 10), (13, 15)]
+            .iter()
+            .any(|&(less, most)| capacity(2, less) < bits && bits <= capacity(2, most)),
         _ => false,
     }
 }
 
 pub fn narrow<R: Registers>(moduli: &[Divisor]) -> Built {
     if moduli.len() == 2 {
-        return Strided::<Unrolled<R::Ymm<2>, 10>>::build(moduli, 10);
+        unrolled!(R::Ymm<2>, moduli: 10);
+        return Strided::<Unrolled<R::Ymm<2>, 15>>::build(moduli, 15);
     }
     unrolled!(R::Ymm<1>, moduli: 3 4 5 8 10 15);
     Strided::<Tiled<R::Ymm<1>, 10>>::build(moduli, 20)

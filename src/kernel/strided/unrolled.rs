@@ -62,6 +62,8 @@ fn montgomery<S: Ifma, const V: usize, const SQUARE: bool>(
         (doubled[0][I], doubled[1][I]) = twice(x[I], x[(I + V - 1) % V]);
     });
 
+    // Rows this long hide the wait for the next digit, and one fold fewer spares registers.
+    let long_rows = V > 8 && S::MODULI * S::CHUNKS == 8;
     let (mut sum, mut carry) = (Columns([[zero; V]; 3]), zero);
     for l in 0..S::CHUNKS {
         let last = l + 1 == S::CHUNKS;
@@ -78,9 +80,9 @@ fn montgomery<S: Ifma, const V: usize, const SQUARE: bool>(
             }
             let [n, by_one, by_two] = in_place::<_, V>(rows);
             carry = digit.shr(52);
-            if U + 2 < V || !last {
+            if !long_rows && (U + 2 < V || !last) {
                 sum.add_row(U + 2, digit, 0, |v| by_two[v]);
-            } else if U + 1 < V {
+            } else if U + 1 < V || !last {
                 sum.add_row(U + 1, digit, 0, |v| by_one[v]);
             } else {
                 carry = rounded_carry(digit);

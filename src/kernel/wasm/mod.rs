@@ -45,11 +45,12 @@ pub static WASM: Multiplier = Multiplier {
     kernel: KernelName::Wasm,
     needs: &[],
     holds: |shape| shape.count == 1,
-    suits: |_, _| true,
+    suits: |_, _, _| true,
     pays: |_| true,
     beats_stock: |_| false,
     stands_in: true,
     floating_point: false,
+    frame_words: 128,
     tuning: Tuning::SCALAR,
     build: |moduli| Ok(try_box(Wasm::new(&moduli[0])?)?),
 };
@@ -174,7 +175,7 @@ fn first_product(x: Rows, y: Pairs, block: usize, is_square: bool) -> Columns {
 impl Kernel for Wasm {
     fn sizes(&self) -> Sizes {
         let temp = pairs_len(self.len) + 3 * (self.len + 1);
-        Sizes { slot: 2 * self.len, temp: 2 * temp, radix_bits: self.len * BLOCK_BITS }
+        Sizes { slot: 2 * self.len, temp: 2 * temp, radix_bits: self.len * BLOCK_BITS, long_result: 0 }
     }
 
     fn constants(&self) -> &[u64] {

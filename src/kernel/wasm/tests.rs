@@ -19,7 +19,7 @@ fn limbs_stay_within_their_bounds() {
             (n[0], n[8 * len - 1]) = (n_limb | 1, 1023);
             let n = value(&n);
             let kernel = Wasm::new(&Divisor::new(&n.to_u64_digits().1).unwrap()).unwrap();
-            let Sizes { slot, temp, radix_bits } = kernel.sizes();
+            let Sizes { slot, temp, radix_bits, .. } = kernel.sizes();
             assert_eq!(slot, 2 * len);
 
             let operand = |limb: i16| {
