@@ -37,7 +37,8 @@ impl OddModulus {
         Self::with_choice(modulus, Choice::Only(kernel))
     }
 
-    pub(super) fn with_choice(modulus: &Number, choice: Choice) -> Result<Self, Error> {
+    #[doc(hidden)]
+    pub fn with_choice(modulus: &Number, choice: Choice) -> Result<Self, Error> {
         Ok(Self { moduli: Moduli::new(&modulus.words, choice)?, choice })
     }
 

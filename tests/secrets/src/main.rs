@@ -1,10 +1,12 @@
-//! Checks of the release build for leaks of its secrets. Start it through `tests/secrets/run`.
+//! Checks of a build for leaks of its secrets. Start it through `tests/secrets/run`.
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
     pub mod cases;
+    pub mod children;
     pub mod keys;
     pub mod protocol;
+    pub mod stack;
     pub mod taint;
     pub mod timing;
     pub mod trace;
@@ -12,17 +14,25 @@ mod x86 {
 }
 
 #[cfg(target_arch = "x86_64")]
+fn named(name: &str) -> &'static powm::internal::Multiplier {
+    let found = powm::internal::Multiplier::available().find(|multiplier| multiplier.name == name);
+    found.unwrap_or_else(|| panic!("this CPU runs no multiplier named {name}"))
+}
+
+#[cfg(target_arch = "x86_64")]
 fn main() {
-    match std::env::args().nth(1).as_deref() {
-        Some("taint") => x86::taint::check(),
-        Some("trace") => x86::trace::check(&x86::trace::usual_cases()),
-        Some("trace-all") => x86::trace::check(&x86::trace::all_cases()),
-        Some("timing") => x86::timing::report(),
-        _ => panic!("the argument must be taint, trace, trace-all or timing"),
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["taint", name] => x86::taint::check(name),
+        ["trace", name] => x86::trace::check(named(name), &x86::trace::usual_cases(named(name))),
+        ["trace-all", name] => x86::trace::check(named(name), &x86::cases::all(named(name))),
+        ["stack", name] => x86::stack::check(named(name)),
+        ["timing"] => x86::timing::report(),
+        _ => panic!("the arguments must be timing, or taint, trace, trace-all or stack and a multiplier"),
     }
 }
 
 #[cfg(not(target_arch = "x86_64"))]
 fn main() {
-    eprintln!("SKIPPED: these checks need x86-64");
+    panic!("these checks need x86-64");
 }

@@ -4,8 +4,8 @@ use std::hint::black_box;
 
 use fastrand::Rng;
 use num_bigint::BigUint;
-use powm::internal::{self, Choice, Factor, Moduli};
-use powm::{CrtKey, Error, FixedBase, Kernel, Number, OddModulus, comba, pow_batch};
+use powm::internal::{self, Choice, Factor, Moduli, Multiplier};
+use powm::{CrtKey, Error, FixedBase, Number, OddModulus, comba, pow_batch};
 
 use super::keys::{E, Key};
 
@@ -29,6 +29,8 @@ pub enum Case {
     LeakyBranch,
     /// A control, which only looks up a table at a secret index.
     LeakyAddress,
+    /// A control, which leaves its exponent on the stack.
+    LeakyStack,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -78,7 +80,7 @@ impl Case {
             }
             Self::FixedBase { bits, exponent_bits } => power(bits, exponent_bits).into(),
             Self::OtherFunctions { bits } | Self::Residues { bits } => power(bits, 64).into(),
-            Self::LeakyBranch | Self::LeakyAddress => power(128, 64).into(),
+            Self::LeakyBranch | Self::LeakyAddress | Self::LeakyStack => power(64, 64).into(),
             Self::ProviderKey { prime_bits }
             | Self::CrateKey { prime_bits }
             | Self::Protocol { prime_bits } => {
@@ -93,11 +95,11 @@ impl Case {
         }
     }
 
-    /// Returns the bytes of the results. Panics unless `kernel` does the work.
-    pub fn run(self, kernel: Kernel, secrets: &Secrets) -> Result<Vec<u8>, Error> {
-        let choice = Choice::Only(kernel);
+    /// Returns the bytes of the results. Panics unless the multiplier's kernel does the work.
+    pub fn run(self, multiplier: &'static Multiplier, secrets: &Secrets) -> Result<Vec<u8>, Error> {
+        let (choice, kernel) = (Choice::Forced(multiplier), multiplier.kernel);
         let odd = |words: &[u64]| {
-            OddModulus::with_kernel(&number(words), kernel).inspect(|n| assert_eq!(n.kernel(), kernel))
+            OddModulus::with_choice(&number(words), choice).inspect(|n| assert_eq!(n.kernel(), kernel))
         };
         let bytes = |words: &[u64]| words.iter().flat_map(|word| word.to_le_bytes()).collect();
         match (self, &secrets[..]) {
@@ -106,7 +108,7 @@ impl Case {
                 let [group] = &Moduli::plan(&list(0), choice, internal::Burst::Long)?[..] else {
                     panic!("the moduli are apart")
                 };
-                assert_eq!(group.kernel(), kernel);
+                assert_eq!(group.multiplier(), multiplier);
                 let mut results = vec![0; count * secrets[0].len()];
                 let mut out: Vec<_> = results.chunks_mut(secrets[0].len()).collect();
                 internal::pow(group, &mut out, &list(1), &list(2), exponent_bits)?;
@@ -150,10 +152,14 @@ impl Case {
                 Ok(n.square_repeatedly(&n.pow_vartime(&product, &E.into())?, 3)?.to_be_bytes())
             }
             (Self::LeakyBranch, [n, base, exponent]) => {
-                Ok(odd(n)?.pow_vartime(&number(base), &number(exponent))?.to_be_bytes())
+                Ok(odd(n)?.pow_vartime(&number(base), &number(&[exponent[0] & 0x1f]))?.to_be_bytes())
             }
             (Self::LeakyAddress, [.., exponent]) => {
                 Ok(vec![black_box(&[0; 256])[exponent[0] as usize % 256]])
+            }
+            (Self::LeakyStack, [.., exponent]) => {
+                black_box(&[exponent[0]; 512]);
+                Ok(Vec::new())
             }
             _ => unreachable!("the secrets are this case's"),
         }
@@ -162,11 +168,42 @@ impl Case {
 
 pub const CONTROLS: [Case; 2] = [Case::LeakyBranch, Case::LeakyAddress];
 
-/// A short power at each of `lengths`, which is a list for each count of moduli, and then the rest.
-pub fn all(lengths: &[Vec<usize>]) -> Vec<Case> {
-    let shapes = (1..).zip(lengths).flat_map(|(count, lengths)| {
-        lengths.iter().map(move |&bits| Case::Power { count, bits, exponent_bits: 4 })
+/// For each count of moduli, lengths that reach every routine of the multiplier.
+fn lengths(multiplier: &Multiplier) -> Vec<Vec<usize>> {
+    let at = |chunks: usize, vectors: &[usize]| vectors.iter().map(|v| chunks * (52 * v - 3) - 8).collect();
+    match multiplier.name {
+        // Each unrolled shape, each width of window, and a sum that carries between blocks.
+        "ifma-512" => vec![
+            [at(4, &[3, 4, 5]), at(8, &[3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 15, 16, 30])].concat(),
+            at(4, &[3, 4, 5, 6, 7, 8, 9, 10]),
+            at(2, &[7]),
+            at(2, &[5, 7, 8, 10]),
+        ],
+        "ifma-256" => vec![at(4, &[3, 4, 5, 8, 10, 15, 20]), at(2, &[10, 15])],
+        "ifma-winograd" => vec![vec![3072], vec![1536]],
+        // Each width of window in one tile and in several, and a sum that carries between blocks.
+        "fma-256" | "ifma-avx" => {
+            [4, 2].map(|chunks| at(chunks, &[5, 6, 7, 8, 10, 12, 14, 15, 16, 20, 130])).into()
+        }
+        // Each width of the last blocks, and then a table that takes several passes.
+        "fma-table" => {
+            let with = |longest| (384..1100).step_by(47).chain([longest]).collect();
+            vec![with(4096), with(2048), vec![], with(1536)]
+        }
+        "adx" => vec![(1..=16).chain([24, 64]).map(|words| 64 * words - 1).collect()],
+        "portable" => vec![vec![2, 64, 1023, 4096]],
+        name => panic!("{name} needs a list of lengths"),
+    }
+}
+
+/// A short power at each of those lengths, and then the rest, if the multiplier serves any length.
+pub fn all(multiplier: &Multiplier) -> Vec<Case> {
+    let shapes = (1..).zip(lengths(multiplier)).flat_map(|(count, lengths)| {
+        lengths.into_iter().map(move |bits| Case::Power { count, bits, exponent_bits: 4 })
     });
+    if !(multiplier.holds)(internal::Shape { count: 1, bits: 512 }) {
+        return shapes.collect();
+    }
     // The other widths of window. An RSA key has the widest.
     let windows = [30, 100].map(|exponent_bits| Case::Power { count: 1, bits: 521, exponent_bits });
     let rest = [

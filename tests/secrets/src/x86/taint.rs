@@ -2,7 +2,8 @@
 
 use std::arch::asm;
 
-use powm::{Error, Kernel};
+use powm::Error;
+use powm::internal::Multiplier;
 
 use super::cases::{self, CONTROLS, Case, Pattern};
 
@@ -25,13 +26,13 @@ fn request(code: usize, [a, b, c]: [usize; 3]) -> usize {
 }
 
 /// How many errors valgrind finds in the case, and its result.
-fn watch(case: Case, kernel: Kernel) -> (usize, Result<Vec<u8>, Error>) {
+fn watch(case: Case, multiplier: &'static Multiplier) -> (usize, Result<Vec<u8>, Error>) {
     let secrets = case.secrets(Pattern::Random);
     for secret in &secrets {
         request(MAKE_MEM_UNDEFINED, [secret.as_ptr().expose_provenance(), size_of_val(&**secret), 0]);
     }
     let before = request(COUNT_ERRORS, [0; 3]);
-    let result = case.run(kernel, &secrets);
+    let result = case.run(multiplier, &secrets);
     (request(COUNT_ERRORS, [0; 3]) - before, result)
 }
 
@@ -43,41 +44,23 @@ fn is_tainted(bytes: &[u8]) -> bool {
     request(GET_VBITS, places) == 1 && 2 * undefined.iter().filter(|&&bits| bits != 0).count() > bytes.len()
 }
 
-/// For each count of moduli, lengths that reach every routine of the kernel.
-fn lengths(kernel: Kernel) -> Vec<Vec<usize>> {
-    match kernel {
-        // Each width of window in one tile and in several, and a sum that carries between blocks.
-        Kernel::Fma => [4, 2]
-            .map(|chunks| [5, 6, 7, 8, 10, 12, 14, 15, 16, 20, 130].map(|v| chunks * (52 * v - 3) - 8).into())
-            .into(),
-        Kernel::Adx => vec![(1..=16).chain([24, 64]).map(|words| 64 * words - 1).collect()],
-        _ => vec![vec![2, 64, 1023, 4096]],
-    }
-}
-
-pub fn check() {
+pub fn check(name: &str) {
     assert!(request(RUNNING_ON_VALGRIND, [0; 3]) > 0, "this check needs valgrind");
     // SAFETY: the process runs under valgrind.
     unsafe { powm::internal::admit_kernels_under_valgrind() };
-    for kernel in [Kernel::Fma, Kernel::Adx, Kernel::Portable] {
-        if !kernel.is_available() {
-            println!("SKIPPED: this CPU cannot run the {} kernel", kernel.as_str());
-            continue;
+    let multiplier = crate::named(name);
+    let cases = cases::all(multiplier);
+    for &case in &cases {
+        let (errors, result) = watch(case, multiplier);
+        assert_eq!(errors, 0, "{case:?} leaks on {name}");
+        match result {
+            Ok(bytes) => assert!(is_tainted(&bytes), "{case:?} lost the taint on {name}"),
+            // Valgrind ignores this one's rounding mode, which an RSA key finds in its very last step.
+            Err(error) => assert_eq!((name, error), ("fma-256", Error::Fault), "{case:?}"),
         }
-        let cases = cases::all(&lengths(kernel));
-        for &case in &cases {
-            let (errors, result) = watch(case, kernel);
-            assert_eq!(errors, 0, "{case:?} leaks on {kernel:?}");
-            match result {
-                Ok(bytes) => assert!(is_tainted(&bytes), "{case:?} lost the taint on {kernel:?}"),
-                // Valgrind rounds wrongly, which an RSA key finds in its very last step.
-                Err(error) => assert_eq!((kernel, error), (Kernel::Fma, Error::Fault), "{case:?}"),
-            }
-        }
-        println!("{}: no branch or address depends on a secret in {} cases", kernel.as_str(), cases.len());
     }
     for control in CONTROLS {
-        assert!(watch(control, Kernel::Portable).0 > 0, "{control:?} went unnoticed");
+        assert!(watch(control, crate::named("portable")).0 > 0, "{control:?} went unnoticed");
     }
-    println!("both leaky controls were caught");
+    println!("{name}: no branch or address depends on a secret in {} cases", cases.len());
 }

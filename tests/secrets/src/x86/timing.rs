@@ -7,15 +7,14 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use num_bigint::BigUint;
 use openssl_sys as ssl;
-use powm::Kernel;
-use powm::internal::{Burst, Choice, Moduli, pow};
+use powm::internal::{Burst, Choice, Moduli, Multiplier, Shape, pow};
 use powm_counts::{Counts, Operation};
 
 use super::keys::{E, Key};
 use super::welch::largest_t;
 
-const KERNEL_TIME: Duration = Duration::from_secs(9);
-const RSA_TIME: Duration = Duration::from_secs(36);
+const KERNEL_TIME: Duration = Duration::from_secs(3);
+const RSA_TIME: Duration = Duration::from_secs(18);
 /// Inputs in each class. A fixed value is repeated as often, so that the caches treat all alike.
 const POOL: usize = 256;
 /// The control's leak, in nanoseconds.
@@ -69,17 +68,21 @@ fn row<T: Copy>(
     samples.len()
 }
 
-/// Both halves of an RSA-2048 key, with a 256-bit exponent for more samples. The secret is both the
-/// base and the exponent, whose words are the base's first two and last two.
-fn kernel_row(kernel: Kernel) {
-    let primes = Key::new(1024, false).primes.map(|prime| prime.to_u64_digits());
-    let groups = Moduli::plan(&[&primes[0], &primes[1]], Choice::Only(kernel), Burst::Brief).unwrap();
-    let count = primes.len() / groups.len();
+/// Both halves of a key, of RSA-2048 where the multiplier takes that, with a 256-bit exponent for more
+/// samples. The secret is both the base and the exponent, whose words are the base's first two and
+/// last two.
+fn kernel_row(multiplier: &'static Multiplier) {
+    let len = if (multiplier.holds)(Shape { count: 1, bits: 1024 }) { 16 } else { 24 };
+    let halves = Key::new(1024, false).primes.map(|prime| prime.to_u64_digits());
+    let moduli = halves.map(|half| [&half[..len - 16], &half].concat());
+    let groups = Moduli::plan(&[&moduli[0], &moduli[1]], Choice::Forced(multiplier), Burst::Brief).unwrap();
+    assert_eq!(groups[0].multiplier(), multiplier);
+    let count = moduli.len() / groups.len();
     let words =
         |bytes: &[u8]| bytes.as_chunks().0.iter().rev().map(|&word| u64::from_be_bytes(word)).collect();
-    let mut results = [[0; 16]; 2];
-    row(&format!("`{}` kernel", kernel.as_str()), KERNEL_TIME, 128, words, |base: &[u64]| {
-        let exponent = [base[0], base[1], base[14], base[15]];
+    let mut results = [[0; 24]; 2];
+    row(&format!("`{}`", multiplier.name), KERNEL_TIME, 8 * len, words, |base: &[u64]| {
+        let exponent = [base[0], base[1], base[len - 2], base[len - 1]];
         let mut out = results.each_mut().map(|result| &mut result[..]);
         pow(&groups[0], &mut out[..count], &[base; 2][..count], &[&exponent[..]; 2][..count], 256).unwrap();
     });
@@ -124,6 +127,6 @@ fn rsa_row() {
 pub fn report() {
     println!("| | samples | zero | short | all ones | nine leading zero bytes | control, {LEAK} ns slower |");
     println!("|---|--:|--:|--:|--:|--:|--:|");
-    Kernel::ALL.iter().copied().filter(|kernel| kernel.is_available()).for_each(kernel_row);
+    Multiplier::available().for_each(kernel_row);
     rsa_row();
 }

@@ -1,22 +1,18 @@
-//! Single-steps the `ifma` kernel, which valgrind cannot run, and compares the address of each
-//! instruction and of each memory operand between secrets.
+//! Single-steps a multiplier, and compares the address of each instruction and of each memory
+//! operand between secrets. It runs on the real CPU, so it takes what valgrind cannot.
 
 use std::arch::asm;
 use std::ffi::{c_int, c_void};
-use std::io::{Read, Write};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use iced_x86::{Decoder, Instruction, Mnemonic, Register};
-use powm::Kernel;
+use powm::internal::Multiplier;
 
-use super::cases::{self, CONTROLS, Case, Pattern, Secrets};
+use super::cases::{CONTROLS, Case};
+use super::children::for_each_pattern;
 
 static HASH: AtomicU64 = AtomicU64::new(0);
 static STEPS: AtomicU64 = AtomicU64::new(0);
-static MULTIPLICATIONS: AtomicU64 = AtomicU64::new(0);
-
-/// Those three, at the end of a case.
-type Trace = [u64; 3];
 
 /// For a given state, different values give different states, so one differing step always shows.
 fn record(value: u64) {
@@ -52,7 +48,6 @@ extern "C" fn step(_: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
         (0..instruction.op_count()).filter_map(|i| instruction.virtual_address(i, 0, value)).for_each(record);
     }
     STEPS.fetch_add(1, Relaxed);
-    MULTIPLICATIONS.fetch_add((instruction.mnemonic() == Mnemonic::Vpmadd52luq).into(), Relaxed);
 }
 
 #[inline(never)]
@@ -61,63 +56,37 @@ fn toggle_trap_flag() {
     unsafe { asm!("pushfq", "xor qword ptr [rsp], 0x100", "popfq") };
 }
 
-/// Each trace is made in a child, so that all start from the same heap.
-fn trace(case: Case, secrets: &Secrets, place: &mut Secrets) -> Trace {
-    place.iter_mut().zip(secrets).for_each(|(place, secret)| place.copy_from_slice(secret));
-    let (mut reader, mut writer) = std::io::pipe().unwrap();
-    let mut trace = [[0; 8]; 3];
-    // SAFETY: this program has one thread.
-    unsafe {
-        let child = libc::fork();
-        if child == 0 {
-            toggle_trap_flag();
-            let result = case.run(Kernel::Ifma, place);
-            toggle_trap_flag();
-            result.unwrap();
-            trace = [&HASH, &STEPS, &MULTIPLICATIONS].map(|figure| figure.load(Relaxed).to_le_bytes());
-            writer.write_all(trace.as_flattened()).unwrap();
-            libc::_exit(0);
-        }
-        drop(writer);
-        reader.read_exact(trace.as_flattened_mut()).expect("the child finishes");
-        libc::waitpid(child, std::ptr::null_mut(), 0);
-    }
-    trace.map(u64::from_le_bytes)
+/// The hash and the count of the steps, for each pattern of secrets.
+fn traces(case: Case, multiplier: &'static Multiplier) -> [Vec<u64>; 3] {
+    for_each_pattern(case, multiplier, |secrets| {
+        toggle_trap_flag();
+        let result = case.run(multiplier, secrets);
+        toggle_trap_flag();
+        result.unwrap();
+        vec![HASH.load(Relaxed), STEPS.load(Relaxed)]
+    })
 }
 
-fn traces(case: Case) -> [Trace; 3] {
-    let all = [Pattern::Random, Pattern::Zeros, Pattern::Ones].map(|pattern| case.secrets(pattern));
-    let mut place = all[0].clone();
-    // The first use of a shape runs its known-answer test.
-    case.run(Kernel::Ifma, &place).unwrap();
-    all.each_ref().map(|secrets| trace(case, secrets, &mut place))
-}
-
-/// A step costs microseconds, so these are a small key and the shapes of the usual ones.
-pub fn usual_cases() -> Vec<Case> {
-    let shapes = [(2, 1024), (2, 1536), (2, 2048), (3, 683), (1, 2048)];
-    let powers = shapes.map(|(count, bits)| Case::Power { count, bits, exponent_bits: 4 });
-    let rest = [
-        Case::ProviderKey { prime_bits: 512 },
-        Case::FixedBase { bits: 1024, exponent_bits: 16 },
-        Case::Residues { bits: 512 },
-    ];
-    powers.into_iter().chain(rest).collect()
-}
-
-/// Each unrolled shape, each width of window, and a sum that carries between blocks.
-pub fn all_cases() -> Vec<Case> {
-    let at = |chunks: usize, vectors: &[usize]| -> Vec<_> {
-        vectors.iter().map(|v| chunks * (52 * v - 3) - 8).collect()
+/// A step costs microseconds, so these are the shapes of the usual keys, and perhaps a small key.
+pub fn usual_cases(multiplier: &Multiplier) -> Vec<Case> {
+    let (shapes, rest): (&[_], &[_]) = match multiplier.name {
+        "ifma-512" => (
+            &[(2, 1024), (2, 2048), (3, 683), (1, 2048)],
+            &[
+                Case::ProviderKey { prime_bits: 512 },
+                Case::FixedBase { bits: 1024, exponent_bits: 16 },
+                Case::Residues { bits: 512 },
+            ],
+        ),
+        "ifma-winograd" => (&[(2, 1536)], &[]),
+        "adx" | "portable" => (&[(1, 128)], &[]),
+        _ => (&[(2, 1024)], &[]),
     };
-    let one = [at(4, &[3, 4, 5]), at(8, &[3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 16, 30])].concat();
-    cases::all(&[one, at(4, &[3, 4, 5, 6, 7, 8, 9, 10]), at(2, &[7]), at(2, &[5, 7, 8, 10])])
+    let powers = shapes.iter().map(|&(count, bits)| Case::Power { count, bits, exponent_bits: 4 });
+    powers.chain(rest.iter().copied()).collect()
 }
 
-pub fn check(cases: &[Case]) {
-    if !Kernel::Ifma.is_available() {
-        return println!("SKIPPED: this CPU cannot run the ifma kernel");
-    }
+pub fn check(multiplier: &'static Multiplier, cases: &[Case]) {
     // The decoder allocates its tables on first use, which a signal handler must not do.
     decode(&[0x90], 0);
     // SAFETY: all zeros is a valid action, and the handler has the signature that the flag asks for.
@@ -127,18 +96,17 @@ pub fn check(cases: &[Case]) {
         assert_eq!(libc::sigaction(libc::SIGTRAP, &action, std::ptr::null_mut()), 0);
     }
     for control in CONTROLS {
-        let [random, zeros, _] = traces(control);
+        let [random, zeros, _] = traces(control, crate::named("portable"));
         assert_ne!(random, zeros, "{control:?} went unnoticed");
     }
-    println!("both leaky controls were caught");
-
     let mut total = 0;
     for &case in cases {
-        let [random, zeros, ones] = traces(case);
+        let [random, zeros, ones] = traces(case, multiplier);
         assert!(random == zeros && random == ones, "{case:?} leaks: {random:?} {zeros:?} {ones:?}");
-        let [_, steps, multiplications] = random;
-        assert!(multiplications > 0, "{case:?} ran no IFMA instruction");
-        total += steps;
+        total += random[1];
     }
-    println!("ifma: three sets of secrets give one trace in {} cases, of {total} steps in all", cases.len());
+    println!(
+        "{multiplier:?}: three sets of secrets give one trace in {} cases, of {total} steps",
+        cases.len()
+    );
 }
