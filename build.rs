@@ -6,7 +6,11 @@ const SOURCE: &str = "src/kernel/adx/adx.S";
 
 fn main() {
     println!("cargo::rerun-if-changed={SOURCE}");
-    println!("cargo::rustc-check-cfg=cfg(adx, avx_ifma_as_evex, vectors)");
+    println!("cargo::rustc-check-cfg=cfg(adx, avx_ifma_as_evex, unoptimised, vectors)");
+    let is_optimised = env::var("OPT_LEVEL").is_ok_and(|level| level != "0");
+    if !is_optimised {
+        println!("cargo::rustc-cfg=unoptimised");
+    }
     let target = |key| env::var(format!("CARGO_CFG_TARGET_{key}")).unwrap_or_default();
     if target("ARCH") != "x86_64" || target("POINTER_WIDTH") != "64" {
         return;
@@ -14,7 +18,7 @@ fn main() {
 
     // Unoptimised, as in a dependent crate's debug build, the vector kernels are a hundred times
     // slower than `adx`, and leave secrets deeper in the stack than the guard wipes.
-    if env::var("OPT_LEVEL").is_ok_and(|level| level != "0") {
+    if is_optimised {
         println!("cargo::rustc-cfg=vectors");
     }
 

@@ -14,7 +14,7 @@
 use super::pow;
 use crate::error::Error;
 use crate::kernel::{
-    Burst, Choice, MAX_MODULI, Moduli, Session, Slot, Slots, SlotsRef, Tuning, Words, words,
+    Burst, Choice, MAX_MODULI, Moduli, Session, Slot, Slots, SlotsRef, Tuning, Words, wiping, words,
 };
 use crate::kernel::{checksum, combine, declassify};
 
@@ -99,8 +99,10 @@ impl Comb {
         let table = Self::table(&moduli, base, shape)?;
         let base = Words::resized(base, base.len())?;
         let mut sums = Words::zeroed(2 + table.count())?;
-        (sums[0], sums[1]) = (combine([moduli.checksum(), checksum(&base)]), table.checksum());
-        sums[2..].iter_mut().zip(table.iter()).for_each(|(sum, entry)| *sum = entry.checksum());
+        wiping(|| {
+            (sums[0], sums[1]) = (combine([moduli.checksum(), checksum(&base)]), table.checksum());
+            sums[2..].iter_mut().zip(table.iter()).for_each(|(sum, entry)| *sum = entry.checksum());
+        });
         Ok(Self { moduli, choice, base, shape, table, sums })
     }
 
@@ -189,10 +191,12 @@ impl Comb {
             let moduli = Moduli::new(self.modulus(), self.choice)?;
             return pow(&moduli, &mut [out], &[&self.base], &[exponent], bits);
         }
-        Self::evaluate(out, [(self, exponent)], |session, factor, block, index| {
-            session.select(factor, block.entries, index)
-        })?;
-        self.check().inspect_err(|_| out.fill(0))
+        wiping(|| {
+            Self::evaluate(out, [(self, exponent)], |session, factor, block, index| {
+                session.select(factor, block.entries, index)
+            })?;
+            self.check().inspect_err(|_| out.fill(0))
+        })
     }
 
     /// `out` is the product of the powers, whose tables must all be modulo the same number.

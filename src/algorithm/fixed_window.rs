@@ -1,7 +1,7 @@
 //! Powers with secret exponents: fixed windows, each of which reads the whole table.
 
 use crate::error::Error;
-use crate::kernel::{MAX_MODULI, Moduli, Session, Slot, SlotsMut, words};
+use crate::kernel::{MAX_MODULI, Moduli, Session, Slot, SlotsMut, wiping, words};
 
 /// `out[k] = bases[k] ^ (exponents[k] mod 2^bits)` modulo each of the moduli.
 ///
@@ -13,7 +13,7 @@ pub fn pow(
     exponents: &[&[u64]],
     bits: usize,
 ) -> Result<(), Error> {
-    pow_watched(moduli, out, bases, exponents, bits, || Ok(()))
+    wiping(|| pow_watched(moduli, out, bases, exponents, bits, || Ok(())))
 }
 
 /// As [`pow`], but it calls `watch` every 256 squarings or so, and ends with its first error.

@@ -2,7 +2,7 @@
 
 use super::{Crt, product_of_powers_vartime};
 use crate::error::Error;
-use crate::kernel::{Burst, Choice, Moduli, Pace, Words, declassify, try_collect, words};
+use crate::kernel::{Burst, Choice, Moduli, Pace, Words, declassify, try_collect, wiping, words};
 
 /// One prime of an RSA key. PKCS #1 implies the order `q`, `p`, then any further primes.
 #[derive(Clone, Copy)]
@@ -28,7 +28,8 @@ impl CrtKey {
         let is_brief = factors.len() <= 2 && factors.iter().all(|f| words::modulus_bits(f.prime) <= 1600);
         let burst = if is_brief { Burst::Brief } else { Burst::Long };
         let primes = try_collect(factors.iter().map(|factor| Ok::<_, Error>(factor.prime)))?;
-        let crt = Crt::new(&primes, factors.iter().map(|factor| factor.coefficient), choice, burst)?;
+        let crt =
+            wiping(|| Crt::new(&primes, factors.iter().map(|factor| factor.coefficient), choice, burst))?;
         let exponents = (factors.iter().zip(crt.factors()))
             .map(|(factor, prime)| Words::resized(factor.exponent, prime.modulus().len()));
         Ok(Self { exponents: try_collect(exponents)?, crt })
@@ -39,6 +40,10 @@ impl CrtKey {
     /// One wrong half would let anyone who sees the result factor `n`. The check works modulo `n`
     /// alone, so it shares no table with the halves.
     pub fn pow(&self, out: &mut [u64], input: &[u64], n: &Moduli, e: &[u64]) -> Result<(), Error> {
+        wiping(|| self.checked_power(out, input, n, e))
+    }
+
+    fn checked_power(&self, out: &mut [u64], input: &[u64], n: &Moduli, e: &[u64]) -> Result<(), Error> {
         let modulus = n.divisors()[0].modulus();
         assert!(out.len() >= modulus.len());
         let exponents = self.exponents.iter().zip(self.crt.factors());

@@ -2,7 +2,7 @@ use super::crt_modulus::product_and_coefficients;
 use super::{Number, OddModulus};
 use crate::algorithm::{self, Factor};
 use crate::error::Error;
-use crate::kernel::{Burst, Divisor, Moduli, Words, declassify, try_collect, words};
+use crate::kernel::{Burst, Divisor, Moduli, Words, declassify, try_collect, wiping, words};
 
 /// An RSA private key, which works modulo each prime and joins the results.
 ///
@@ -33,7 +33,7 @@ impl CrtKey {
     /// [`Error::InvalidKey`] for fewer than two primes or one below 3, [`Error::NotCoprime`] for a
     /// repeated one, and [`Error::ModulusTooLarge`] for their product. Other damage shows in [`Self::pow`].
     pub fn new(primes: &[&OddModulus], d: &Number, e: &Number) -> Result<Self, Error> {
-        Self::build(primes, std::iter::repeat(d), e).map(|(key, _)| key)
+        wiping(|| Self::build(primes, std::iter::repeat(d), e)).map(|(key, _)| key)
     }
 
     /// A key from the five values that PKCS #1, JWK and OpenSSL keep for two primes, in their order:
@@ -59,7 +59,7 @@ impl CrtKey {
         q_inv: &Number,
         e: &Number,
     ) -> Result<Self, Error> {
-        let (key, coefficients) = Self::build(&[q, p], [dq, dp].into_iter(), e)?;
+        let (key, coefficients) = wiping(|| Self::build(&[q, p], [dq, dp].into_iter(), e))?;
         let is_right = declassify(words::are_equal(&coefficients[1], &q_inv.words)) == 1;
         is_right.then_some(key).ok_or(Error::WrongCoefficient)
     }

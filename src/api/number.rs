@@ -1,6 +1,6 @@
 use super::out_of_memory;
 use crate::error::Error;
-use crate::kernel::{Words, declassify, words};
+use crate::kernel::{Words, declassify, wiping, words};
 
 /// A non-negative integer that is wiped on drop.
 ///
@@ -111,7 +111,7 @@ impl Number {
         write: impl FnOnce(&mut [u64]) -> Result<(), Error>,
     ) -> Result<Self, Error> {
         let mut words = Words::zeroed(bits.div_ceil(64))?;
-        write(&mut words)?;
+        wiping(|| write(&mut words))?;
         Ok(Self { words, len: bits.div_ceil(8) })
     }
 

@@ -3,7 +3,8 @@
 use std::{marker::PhantomData, mem::MaybeUninit};
 
 /// More than the deepest kernel call uses, and a quarter of the stack of an OpenSSL async job.
-pub(super) const STACK_WORDS: usize = 1024;
+/// Unoptimised frames are several times larger.
+pub(super) const STACK_WORDS: usize = if cfg!(unoptimised) { 4096 } else { 1024 };
 
 /// Rounding to nearest with every exception masked, as Rust assumes, and the flag of inexact results
 /// raised already.
@@ -45,7 +46,8 @@ impl Drop for Guard {
         // Past 2 KB, glibc's `memset` takes an instruction whose start costs more than a shallow wipe.
         let piece = if self.stack_words < STACK_WORDS { 192 } else { STACK_WORDS };
         for words in stack[STACK_WORDS - self.stack_words..].chunks_mut(piece) {
-            words.fill(MaybeUninit::zeroed());
+            // SAFETY: the length is the slice's. Unlike `fill`, this is fast without optimisation.
+            unsafe { words.as_mut_ptr().write_bytes(0, words.len()) };
             zeroize::optimization_barrier(words);
         }
         // Under any kernel, since the C library copies memory through the widest registers.
@@ -53,6 +55,21 @@ impl Drop for Guard {
         #[cfg(vectors)]
         self.callers_mxcsr.map(replace_mxcsr);
     }
+}
+
+/// Runs `work` in frames of its own, and wipes those. A session's guard reaches only below the function
+/// that holds it, whose own frame may keep a window of an exponent.
+#[inline(always)]
+pub fn wiping<T>(work: impl FnOnce() -> T) -> T {
+    #[inline(never)]
+    fn below<T>(work: impl FnOnce() -> T) -> T {
+        // Unoptimised, the guard's own variables come first, and would cover secrets without wiping them.
+        #[cfg(unoptimised)]
+        std::hint::black_box(&mut [0u64; 64]);
+        work()
+    }
+    let _guard = Guard::shallow(false, if cfg!(unoptimised) { STACK_WORDS } else { 384 });
+    below(work)
 }
 
 #[cfg(vectors)]

@@ -34,6 +34,7 @@ pub mod words;
 pub use checksum::{checksum, combine};
 pub use choice::Choice;
 pub use divisor::Divisor;
+pub use guard::wiping;
 pub use memory::{Words, out_of_memory, try_box, try_collect};
 pub use moduli::Moduli;
 pub(crate) use multiplier::Tuning;

@@ -2,7 +2,7 @@
 
 use super::multiplier::{Burst, Multiplier, Shape, Tuning};
 use super::{Choice, Divisor, Kernel, KernelName, Pace, Session, Sizes, Slot, Slots, Words};
-use super::{checksum, combine, declassify, self_test, try_box, try_collect, words};
+use super::{checksum, combine, declassify, self_test, try_box, try_collect, wiping, words};
 use super::{cpu::Cpu, portable::PORTABLE, power_of_two::PowerOfTwo, twin::Twin};
 use crate::error::Error;
 
@@ -43,7 +43,7 @@ impl Moduli {
 
     /// The first group of the plan for `moduli`.
     pub(crate) fn leading(moduli: &[&[u64]], choice: Choice, burst: Burst) -> Result<Self, Error> {
-        Self::leading_on(Cpu::this(), moduli, choice, burst)
+        wiping(|| Self::leading_on(Cpu::this(), moduli, choice, burst))
     }
 
     /// `cpu` has no instructions that this CPU lacks.
