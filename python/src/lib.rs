@@ -11,14 +11,7 @@ mod power;
 mod primes;
 mod work;
 
-/// Fast modular exponentiation.
-///
-/// `pow` replaces the built-in, and `pow_batch` does many at once. `Modulus`, `FixedBase`, `CrtModulus`
-/// and `CrtKey` are set up once for many powers. Threads may share them, and they can be pickled.
-///
-/// Any argument that is an integer may be anything with `__index__`, and results are `int`. A modulus
-/// has at most 65,536 bits. Long calls release the GIL, and Ctrl-C stops them.
-#[pyo3::pymodule(name = "powm")]
+#[pyo3::pymodule(name = "_powm")]
 mod module {
     use pyo3::prelude::*;
 

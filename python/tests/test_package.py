@@ -14,18 +14,7 @@ import powm
 
 
 def test_the_stubs_match_the_module(tmp_path: Path) -> None:
-    # The compiled module lies inside the package, which exports all of it.
-    (tmp_path / "allowed").write_text("powm.powm\n")
-    command = [
-        sys.executable,
-        "-m",
-        "mypy.stubtest",
-        "--allowlist",
-        "allowed",
-        "--ignore-unused-allowlist",
-        "powm",
-    ]
-    subprocess.run(command, cwd=tmp_path, check=True)
+    subprocess.run([sys.executable, "-m", "mypy.stubtest", "powm"], cwd=tmp_path, check=True)
 
 
 def test_everything_public_has_a_docstring() -> None:

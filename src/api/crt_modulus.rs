@@ -1,7 +1,7 @@
 use super::{Number, OddModulus};
 use crate::algorithm::{self, Crt};
 use crate::error::Error;
-use crate::kernel::{Burst, MAX_BITS, Pace, Words, try_collect, words};
+use crate::kernel::{Burst, MAX_BITS, Pace, Words, try_collect, wiping, words};
 
 /// A product of known coprime odd factors, such as `p²` and `q²`. The factors may be secret.
 ///
@@ -33,6 +33,10 @@ impl CrtModulus {
     /// [`Error::NotCoprime`], [`Error::ModulusTooLarge`] for their product, and [`Error::FactorCount`]
     /// if there is none.
     pub fn new(factors: &[&OddModulus]) -> Result<Self, Error> {
+        wiping(|| Self::build(factors))
+    }
+
+    fn build(factors: &[&OddModulus]) -> Result<Self, Error> {
         let choice = factors.first().ok_or(Error::FactorCount)?.choice;
         let (product, coefficients) = product_and_coefficients(factors)?;
         let factors = try_collect(factors.iter().map(|factor| Ok::<_, Error>(factor.words())))?;
@@ -64,11 +68,8 @@ impl CrtModulus {
     }
 
     fn join<'a>(&self, base: &Number, exponents: impl Iterator<Item = &'a Number>) -> Result<Number, Error> {
-        let power = self.crt.pow(
-            &base.words,
-            exponents.map(|exponent| (&*exponent.words, exponent.bits())),
-            &Pace::start(false),
-        )?;
+        let exponents = exponents.map(|exponent| (&*exponent.words, exponent.bits()));
+        let power = wiping(|| self.crt.pow(&base.words, exponents, &Pace::start(false)))?;
         Number::cut(&power, self.product.bits())
     }
 }

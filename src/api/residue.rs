@@ -1,6 +1,6 @@
 use super::{Number, OddModulus, out_of_memory};
 use crate::error::Error;
-use crate::kernel::{Register, Session, Slot, declassify, words};
+use crate::kernel::{Register, Session, Slot, declassify, wiping, words};
 use std::ops::{Add, AddAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
 /// A value modulo an [`OddModulus`], kept in its kernel's form between operations.
@@ -84,8 +84,8 @@ impl<'a> Residue<'a> {
     }
 
     fn update(&mut self, operation: impl FnOnce(&mut Session, &mut Slot)) {
-        let mut session = self.modulus.moduli.session().unwrap_or_else(out_of_memory);
-        operation(&mut session, self.register.slot_mut());
+        let session = || self.modulus.moduli.session().unwrap_or_else(out_of_memory);
+        wiping(|| operation(&mut session(), self.register.slot_mut()));
     }
 
     /// This as an operand of arithmetic modulo `modulus`.
