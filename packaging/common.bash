@@ -42,8 +42,9 @@ build() {
     local -x CARGO_ENCODED_RUSTFLAGS
     CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}")
     built=$target/release
-    "${cargo[@]}" -p powm-provider -p powm-capi
-    POWM_PREBUILT_MODULE=$built/libpowm_provider.so "${cargo[@]}" -p powm-cli
+    # Built with the others, the module would get their features of the crate too.
+    "${cargo[@]}" -p powm-provider
+    POWM_PREBUILT_MODULE=$built/libpowm_provider.so "${cargo[@]}" -p powm-cli -p powm-capi
 }
 
 # Prints "NAME VERSION" for each crate whose code can be in a package.
