@@ -17,6 +17,13 @@ powm enable --service postgresql@15-test
 
 OPENSSL_CONF=/dev/null says "openssl (pid $server)" "${dpkg[@]}" --remove powm
 is_removed
+
+# A purge that cannot delete what names the loader must leave the loader.
+for include in "$loaders"/*.cnf; do mount -n --bind "$include" "$include"; done
+refuses busy "${dpkg[@]}" --purge powm
+runs_on_stock own.cnf
+umount -n "$loaders"/*.cnf
+
 "${dpkg[@]}" --purge powm
 [[ ! -e $loaders && ! -e /etc/powm/web.service.cnf ]] || fail "the purge left files"
 runs_on_stock "$config" own.cnf /etc/powm/postgresql@15-test.service.cnf
