@@ -4,6 +4,8 @@
 . "$(dirname "$0")/packages/common.bash"
 
 (cd "$RELEASE" && sha256sum -- [a-z]* | cmp - SHA256SUMS)
+# python/test tries these two.
+ls "$RELEASE"/powm-*{-manylinux_2_28_x86_64.whl,[0-9].tar.gz}
 
 tar -xf "$RELEASE"/*-linux.tar.gz
 ! grep -rlF -e "$(realpath "$source")/" -e /.cargo/ -e /.rustup/ -e /powm-tests/ powm/{bin,lib} "$RELEASE"/*.cdx.json ||
