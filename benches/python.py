@@ -1,4 +1,4 @@
-"""Prints the tables of README.md. It needs powm, gmpy2 and phe, and a quiet machine."""
+"""Prints the tables of python/README.md. It needs powm, gmpy2 and phe, and a quiet machine."""
 
 import random
 import time
