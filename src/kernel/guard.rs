@@ -57,6 +57,13 @@ impl Drop for Guard {
     }
 }
 
+/// What a guard does, at a fraction of the cost, after integer work that spilled only a few registers.
+#[inline(never)]
+pub fn wipe_small_frame() {
+    super::memory::wipe(&mut [0; 72]);
+    wipe_vector_registers();
+}
+
 /// Runs `work` in frames of its own, and wipes those. A session's guard reaches only below the function
 /// that holds it, whose own frame may keep a window of an exponent.
 #[inline(always)]

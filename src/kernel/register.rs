@@ -1,15 +1,21 @@
 //! Products that come one at a time, where a session for each would cost as much as the product.
 
-use super::guard::{Guard, STACK_WORDS};
-use super::{Moduli, Slot, Words};
+use super::guard::{Guard, STACK_WORDS, wipe_small_frame};
+use super::{Moduli, Multiplier, Slot, Words};
 use crate::error::Error;
 
 /// A product spills a few copies of its operands at most. The tests hold each multiplier to this, with
-/// room to spare. Unoptimised frames are larger, and there the time matters less.
-fn guard(moduli: &Moduli) -> Guard {
-    let stack_words =
-        if cfg!(vectors) { moduli.multiplier.frame_words + 4 * moduli.sizes.slot } else { STACK_WORDS };
-    Guard::shallow(moduli.multiplier.floating_point, stack_words)
+/// room to spare. Each hundred words wiped cost a twentieth of a 2048-bit product on `ifma`.
+#[inline(always)]
+fn guarded(moduli: &Moduli, product: impl FnOnce()) {
+    let Multiplier { floating_point, frame_words, .. } = *moduli.multiplier;
+    if cfg!(known_frames) && !floating_point && !moduli.kernel.spills() {
+        product();
+        return wipe_small_frame();
+    }
+    let stack_words = if cfg!(known_frames) { frame_words + 4 * moduli.sizes.slot } else { STACK_WORDS };
+    let _guard = Guard::shallow(floating_point, stack_words);
+    product();
 }
 
 /// A slot with its own temporary space, so that a product allocates nothing. Both are wiped on drop,
@@ -34,22 +40,20 @@ impl Register {
     }
 
     pub fn square(&mut self, moduli: &Moduli) {
-        let _guard = guard(moduli);
         let (temp, x) = self.words.split_at_mut(self.temp);
-        moduli.kernel.square(x, temp);
+        guarded(moduli, || moduli.kernel.square(x, temp));
     }
 
     pub fn multiply(&mut self, moduli: &Moduli, y: &Slot) {
-        let _guard = guard(moduli);
         let (temp, x) = self.words.split_at_mut(self.temp);
-        moduli.kernel.multiply(x, &y.0, temp);
+        guarded(moduli, || moduli.kernel.multiply(x, &y.0, temp));
     }
 }
 
 #[cfg(all(test, target_arch = "x86_64", unix))]
 mod tests {
     use super::*;
-    use crate::kernel::{Choice, Multiplier};
+    use crate::kernel::Choice;
     use std::arch::asm;
 
     const PAINT: u64 = 0xa5a5_a5a5_a5a5_a5a5;

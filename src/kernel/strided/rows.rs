@@ -39,6 +39,7 @@ pub static IFMA_WINOGRAD: Multiplier = Multiplier {
     name: "ifma-winograd",
     holds: shapes::winograd_holds,
     suits: |cpu, _, _| cpu.has(Feature::Amd),
+    frame_words: 0,
     build: shapes::winograd::<Avx512>,
     ..IFMA
 };
