@@ -91,7 +91,8 @@ stage() {
     install -D -m 644 "$assets/completions/powm.bash" "$prefix/share/bash-completion/completions/powm"
     install -D -m 644 -t "$prefix/share/fish/vendor_completions.d" "$assets/completions/powm.fish"
     install -D -m 644 -t "$prefix/share/zsh/site-functions" "$assets/completions/_powm"
-    install -D -m 644 -t "$prefix/share/doc/powm" LICENSE {CHANGELOG,SECURITY}.md docs/*.{md,svg}
+    install -D -m 644 -t "$prefix/share/doc/powm" LICENSE {CHANGELOG,SECURITY}.md
+    cp -R --no-preserve=mode docs/. "$prefix/share/doc/powm"
     install -D -m 644 -t "$prefix/share/doc/powm/examples" conf/*
     notices > "$prefix/share/doc/powm/THIRD-PARTY-LICENSES"
 }

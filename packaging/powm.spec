@@ -48,6 +48,6 @@ cp -a %{_topdir}/tree/usr %{buildroot}
 /usr/share/zsh/site-functions/*
 %doc /usr/share/man/man1/*
 %dir /usr/share/doc/powm
-%doc /usr/share/doc/powm/*.{md,svg}
-%doc /usr/share/doc/powm/examples
+%doc /usr/share/doc/powm/[a-z]*
+%doc /usr/share/doc/powm/{CHANGELOG,SECURITY}.md
 %license /usr/share/doc/powm/*LICENSE*
