@@ -26,7 +26,8 @@ pub fn pow_watched(
     mut watch: impl FnMut() -> Result<(), Error>,
 ) -> Result<(), Error> {
     assert_eq!(exponents.len(), bases.len());
-    let width = window_width(bits);
+    let is_wide = moduli.tuning().wide_windows && bases.len() == 1 && bits >= 2048;
+    let width = window_width(bits) + usize::from(is_wide);
     let mut slots = moduli.slots(2 + (1 << width))?;
     let ([x, factor], mut table) = slots.split();
     let mut session = moduli.session()?;

@@ -87,10 +87,12 @@ pub(crate) struct Tuning {
     pub hides_scan: bool,
     /// Whether several copies of one modulus take much less time side by side than in turn.
     pub copies_pay: bool,
+    /// Whether one modulus gains from six-bit windows once exponents have 2048 bits.
+    pub wide_windows: bool,
 }
 
 impl Tuning {
-    pub const SCALAR: Self = Self { scan_cost: 4, hides_scan: false, copies_pay: false };
+    pub const SCALAR: Self = Self { scan_cost: 4, hides_scan: false, copies_pay: false, wide_windows: false };
 }
 
 impl Multiplier {

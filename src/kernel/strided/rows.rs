@@ -19,7 +19,7 @@ const IFMA: Multiplier = Multiplier {
     stands_in: false,
     floating_point: false,
     frame_words: 128,
-    tuning: Tuning { scan_cost: 10, hides_scan: true, copies_pay: true },
+    tuning: Tuning { scan_cost: 10, hides_scan: true, copies_pay: true, ..Tuning::SCALAR },
     build: shapes::wide::<Avx512>,
 };
 

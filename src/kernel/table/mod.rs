@@ -34,7 +34,7 @@ pub static FMA_TABLE: Multiplier = Multiplier {
     stands_in: false,
     floating_point: true,
     frame_words: 448,
-    tuning: Tuning::SCALAR,
+    tuning: Tuning { wide_windows: true, ..Tuning::SCALAR },
     build: |moduli| match moduli.len() {
         1 => Table::<1>::build(moduli),
         2 => Table::<2>::build(moduli),
