@@ -25,8 +25,9 @@ pub fn run([p, q]: [&OddModulus; 2], [dp, dq, q_inv, x, short]: &[Number; 5]) ->
     let x = p.multi_pow_vartime(&[(&x, &7.into()); 2])?;
     let x = p.multi_pow_vartime(&[(&x, &7.into()); 20])?;
 
-    let copy = Modulus::with_kernel_vartime(&conversions(&p.to_number())?, p.kernel())?;
-    let (a, b) = (Residue::new(p, &x), Residue::new(copy.as_odd().expect("a prime is odd"), dq));
+    black_box(Modulus::with_kernel_vartime(&conversions(&p.to_number())?, p.kernel())?);
+    let copy = p.clone();
+    let (a, b) = (Residue::new(p, &x), Residue::new(&copy, dq));
     Ok((a.pow(short) * b.invert()?).to_number())
 }
 
