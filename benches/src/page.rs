@@ -1,7 +1,5 @@
 //! The generated parts of a Markdown page.
 
-use std::{fs, path::Path};
-
 use anyhow::{Result, bail};
 use comfy_table::{CellAlignment, Table, presets};
 
@@ -40,17 +38,30 @@ pub fn crate_name(name: &str) -> String {
     format!("{name} {}", lock.and_then(|(_, rest)| rest.split('"').next()).unwrap_or_default())
 }
 
-/// Puts `text` between `<!-- begin NAME -->` and `<!-- end NAME -->`, which a new section gets at the end.
-pub fn rewrite(page: &Path, name: &str, text: &str) -> Result<()> {
-    let old = if page.exists() { fs::read_to_string(page)? } else { "# Performance\n".into() };
+/// Puts `text` between `<!-- begin NAME -->` and `<!-- end NAME -->`. A new region gets the heading,
+/// and follows the last whose name has the same first word, or else ends the page.
+pub fn rewrite(old: &str, name: &str, heading: &str, text: &str) -> Result<String> {
     let (begin, end) = (format!("<!-- begin {name} -->"), format!("<!-- end {name} -->"));
     let region = format!("{begin}\n{text}\n{end}");
-    let new = match (old.find(&begin), old.find(&end)) {
+    match (old.find(&begin), old.find(&end)) {
         (Some(start), Some(stop)) if start < stop => {
-            [&old[..start], &region, &old[stop + end.len()..]].concat()
+            Ok([&old[..start], &region, &old[stop + end.len()..]].concat())
         }
-        (None, None) => format!("{old}\n{region}\n"),
-        _ => bail!("{} must have {begin} and then {end}", page.display()),
-    };
-    Ok(fs::write(page, new)?)
+        (None, None) => {
+            let sibling = old.rfind(&format!("<!-- end {} ", name.split(' ').next().unwrap_or(name)));
+            let at = sibling.and_then(|at| Some(at + old[at..].find('\n')? + 1)).unwrap_or(old.len());
+            Ok(format!("{}\n{heading}\n\n{region}\n{}", &old[..at], &old[at..]))
+        }
+        _ => bail!("the page must have {begin} and then {end}"),
+    }
+}
+
+#[test]
+fn only_the_named_region_changes() {
+    let region = |name: &str, text: &str| format!("<!-- begin {name} -->\n{text}\n<!-- end {name} -->\n");
+    let (one, rest) = (region("ratios one", "1"), region("nginx one", "n"));
+    let page = rewrite(&format!("{one}{rest}"), "ratios two", "# two", "old").unwrap();
+    let page = rewrite(&page, "ratios two", "# two", "new").unwrap();
+    assert_eq!(page, format!("{one}\n# two\n\n{}{rest}", region("ratios two", "new")));
+    assert!(rewrite("<!-- begin a -->", "a", "", "").is_err());
 }

@@ -9,8 +9,6 @@ use anyhow::{Error, Result, ensure};
 use powm_cli::bench::{Arena, Row, report::Report};
 use powm_cli::libcrypto::Libcrypto;
 
-use crate::Options;
-
 /// The variable that makes this program a child, and holds its task.
 pub const JOB: &str = "POWM_BENCHES_JOB";
 
@@ -52,23 +50,25 @@ impl Cpu {
     }
 }
 
-pub fn libcrypto(options: &Options, version: &str) -> PathBuf {
-    options.peers.join(format!("openssl-{version}/lib/libcrypto.so"))
+/// Where that version of OpenSSL is installed. The first call for it fetches it.
+pub fn prefix(version: &str) -> Result<PathBuf> {
+    let mut fetch = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fetch-openssl"));
+    let output = fetch.arg(version).stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "cannot fetch OpenSSL {version}");
+    Ok(String::from_utf8(output.stdout)?.trim_end().into())
+}
+
+pub fn libcrypto(version: &str) -> Result<PathBuf> {
+    Ok(prefix(version)?.join("lib/libcrypto.so"))
 }
 
 /// Measures the rows of `powm bench`, or nothing if this machine cannot be that CPU.
-pub fn measure(
-    options: &Options,
-    cpu: Cpu,
-    version: &str,
-    rows: &[&str],
-    time: Duration,
-) -> Result<Option<Report>> {
+pub fn measure(cpu: Cpu, version: &str, rows: &[&str], time: Duration) -> Result<Option<Report>> {
     if !cpu.is_present() {
         return Ok(None);
     }
     let mut child = Command::new(std::env::current_exe()?);
-    child.env(JOB, serde_json::to_string(&(libcrypto(options, version), rows, time))?);
+    child.env(JOB, serde_json::to_string(&(libcrypto(version)?, rows, time))?);
     if cpu != Cpu::Ifma {
         child
             .env("POWM_KERNEL", if cpu == Cpu::Adx { "adx" } else { "fma" })

@@ -9,7 +9,7 @@ use powm_cli::module;
 use powm_counts::Counts;
 use tempfile::TempDir;
 
-use crate::Options;
+use crate::setup;
 
 const CONFIG: &str = include_str!("../../conf/powm.cnf");
 
@@ -19,9 +19,8 @@ pub struct Site {
 }
 
 impl Site {
-    pub fn new(options: &Options, version: &str, with_powm: bool) -> Result<Self> {
-        let site =
-            Self { directory: TempDir::new()?, prefix: options.peers.join(format!("openssl-{version}")) };
+    pub fn new(version: &str, with_powm: bool) -> Result<Self> {
+        let site = Self { directory: TempDir::new()?, prefix: setup::prefix(version)? };
         fs::write(site.path(module::FILE_NAME), module::BYTES)?;
         fs::write(site.path("openssl.cnf"), if with_powm { CONFIG } else { "" })?;
         Ok(site)

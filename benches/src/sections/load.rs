@@ -9,7 +9,6 @@ use nix::time::ClockId;
 use powm_cli::bench::race::{Contestant, race};
 use powm_cli::bench::report::cpu_name;
 use powm_cli::libcrypto::{Context, KeyContext, Libcrypto};
-use powm_cli::module;
 
 use crate::setup::{self, NEWEST, OLDEST, REFERENCE};
 use crate::site::Site;
@@ -64,7 +63,7 @@ pub fn measure(options: &Options) -> Result<String> {
     let mut header = vec!["work".to_owned()];
     let mut lines = vec![vec!["a whole `openssl dgst` process".to_owned()]];
     for version in [OLDEST, REFERENCE, NEWEST] {
-        let sites = [Site::new(options, version, false)?, Site::new(options, version, true)?];
+        let sites = [Site::new(version, false)?, Site::new(version, true)?];
         header.push(format!("OpenSSL {}", sites[0].version()?));
         ensure!(
             sites[1].openssl("list -providers -verbose")?.contains("build info: kernel"),
@@ -75,7 +74,7 @@ pub fn measure(options: &Options) -> Result<String> {
         lines[0].push(cell(stock, powm, options.row_time() * 4)?);
 
         // Each site has its own copy of the module, as one copy serves one libcrypto.
-        let libcrypto = Libcrypto::open(Some(&setup::libcrypto(options, version)))?;
+        let libcrypto = Libcrypto::open(Some(&setup::libcrypto(version)?))?;
         let stock = Context::stock(libcrypto.pristine_copy(&sites[0].path(""))?)?;
         let powm = Context::stock(libcrypto)?;
         powm.load_powm(&sites[1].path(""))?;

@@ -5,6 +5,7 @@ mod fixed_base;
 mod load;
 mod model;
 mod modexp;
+mod multipliers;
 mod nginx;
 mod peak;
 mod peers;
@@ -19,6 +20,9 @@ mod timing;
 use anyhow::Result;
 
 use crate::Options;
+
+/// The page with a region for each kind of CPU.
+pub const PERFORMANCE: &str = "performance.md";
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Section {
@@ -48,13 +52,14 @@ pub enum Section {
     Protocols,
     /// Plain products of 82 to 521 bits beside GMP's, and without each technique
     Small,
+    /// Every multiplier beside the automatic choice
+    Multipliers,
     /// Each kernel's share of its multiplier's peak rate
     Peak,
     /// The kernels and stock on three Intel CPUs, as llvm-mca models them
     Model,
-    /// The test for timing leaks, in security.md
+    /// The test for timing leaks
     Timing,
-    // Last, because it starts threads, and `Peers` must set a variable before there are any.
     /// A residue set on one thread and on all
     Residues,
 }
@@ -75,6 +80,7 @@ impl Section {
             Self::FixedBase => fixed_base::measure(options),
             Self::Protocols => protocols::measure(options),
             Self::Small => small::measure(options),
+            Self::Multipliers => multipliers::measure(options),
             Self::Peak => peak::measure(options),
             Self::Model => model::measure(options),
             Self::Residues => residues::measure(options),
@@ -82,11 +88,12 @@ impl Section {
         }
     }
 
-    pub fn page(self) -> &'static str {
+    /// The page that has this section, unless it is the CPU's own.
+    pub fn page(self) -> Option<&'static str> {
         match self {
-            Self::Protocols => "rust.md",
-            Self::Timing => "security.md",
-            _ => "performance.md",
+            Self::Ratios | Self::Nginx => Some(PERFORMANCE),
+            Self::Protocols => Some("rust.md"),
+            _ => None,
         }
     }
 }

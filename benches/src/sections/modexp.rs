@@ -12,7 +12,6 @@ use crate::powers::{self, Entry, Native, Task};
 use crate::setup::Cpu;
 use crate::{Options, page};
 
-const CHART: &str = "modexp.svg";
 const SIZES: [usize; 8] = [256, 512, 1024, 2048, 3072, 4096, 8192, 15360];
 
 type Power = fn(&OddModulus, &Number, &Number) -> Result<Number, powm::Error>;
@@ -80,12 +79,18 @@ pub fn measure(options: &Options) -> Result<String> {
         title: format!("One {name}, set-up included"),
         curves: cpus.iter().copied().zip(&mut curves).collect(),
     });
-    chart::draw(&options.docs.join(CHART), 256..16384, "fastest peer's time over powm's", &panels)?;
+    let chart = options.chart("modexp");
+    chart::draw(
+        &options.measurements().join(&chart),
+        256..16384,
+        "fastest peer's time over powm's",
+        &panels,
+    )?;
     Ok(format!(
         "{}\n\nMicroseconds in the best slice on one core of {}, and in brackets the fastest peer's time \
          over powm's. The odd modulus, the base and the exponent have the same length, and each call sets \
          the modulus up. \"AVX2 only\" is `fma`, or `adx` below 1024 bits. No peer uses IFMA for a single \
-         power, so the same times serve both.\n\n![A power's ratio to the fastest peer]({CHART})",
+         power, so the same times serve both.\n\n![A power's ratio to the fastest peer]({chart})",
         page::table(page::by_size("library", &SIZES), lines),
         cpu_name()
     ))

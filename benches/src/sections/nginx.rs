@@ -117,9 +117,8 @@ impl Drop for Nginx<'_> {
 }
 
 pub fn measure(options: &Options) -> Result<String> {
-    let client =
-        Endpoint::client(Context::stock(Libcrypto::open(Some(&setup::libcrypto(options, REFERENCE)))?)?)?;
-    let keys = Site::new(options, REFERENCE, false)?;
+    let client = Endpoint::client(Context::stock(Libcrypto::open(Some(&setup::libcrypto(REFERENCE)?))?)?)?;
+    let keys = Site::new(REFERENCE, false)?;
     for bits in SIZES {
         keys.openssl(&format!(
             "req -x509 -newkey rsa:{bits} -noenc -subj /CN=localhost -keyout {bits}.key -out {bits}.crt"
@@ -135,27 +134,22 @@ pub fn measure(options: &Options) -> Result<String> {
     ];
     for (cpu, version, at_once) in columns.into_iter().filter(|(cpu, ..)| cpu.is_present()) {
         let note = if at_once == 1 { ", one at a time" } else { "" };
-        header.push(format!(
-            "{}, OpenSSL {}{note}",
-            cpu.label(),
-            Site::new(options, version, false)?.version()?
-        ));
+        header.push(format!("{}, OpenSSL {}{note}", cpu.label(), Site::new(version, false)?.version()?));
         for (bits, line) in SIZES.into_iter().zip(&mut lines) {
-            let sites = (Site::new(options, version, false)?, Site::new(options, version, true)?);
+            let sites = (Site::new(version, false)?, Site::new(version, true)?);
             let mut stock = Nginx::start(&sites.0, false, (cpu, at_once), &keys, bits, &client)?;
             let mut powm = Nginx::start(&sites.1, true, (cpu, at_once), &keys, bits, &client)?;
             let results = race(&mut [&mut stock, &mut powm], options.row_time() * 5)?;
-            let [before, after] = [0, 1].map(|side| 1e6 / results[side].median());
-            line.push(format!("{before:.0} to {after:.0} ({:.2}x)", results[0].median_ratio(&results[1])));
+            line.push(format!(
+                "{:.0} × {:.2}",
+                1e6 / results[0].median(),
+                results[0].median_ratio(&results[1])
+            ));
         }
     }
     let banner = String::from_utf8(keys.command("nginx").arg("-v").output()?.stderr)?;
     Ok(format!(
-        "{}\n\nFull handshakes per second of nginx's own CPU time, user and system, from stock to powm, on {}. \
-         Two single-process copies of {} take turns of {TURN} simultaneous connections from one client on loopback, \
-         and each figure is the median over the turns. A connection is a TLS 1.3 handshake with X25519, one \
-         request and an empty reply. powm's counters must show every signature of its side. \
-         The column \"one at a time\" has no simultaneous connections, as at a server that is not busy.",
+        "{}\n\nStock's handshakes a second, times powm's gain, on {} with {}.",
         page::table(header, lines),
         cpu_name(),
         banner.trim().trim_start_matches("nginx version: "),

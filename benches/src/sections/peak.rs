@@ -3,6 +3,7 @@
 use std::arch::asm;
 
 use anyhow::{Result, ensure};
+use powm::internal::{Choice, Multiplier};
 use powm::{Kernel, OddModulus};
 use powm_cli::bench::report::cpu_name;
 
@@ -10,7 +11,7 @@ use crate::powers::{self, Entry, Task};
 use crate::{Options, page};
 
 const SIZES: [usize; 3] = [2048, 4096, 8192];
-const KERNELS: [Kernel; 3] = [Kernel::Ifma, Kernel::Fma, Kernel::Adx];
+const MULTIPLIERS: [&str; 3] = ["ifma-512", "fma-256", "adx"];
 /// A bare loop does twelve independent products in each of these turns.
 const TURNS: usize = 10_000;
 
@@ -87,11 +88,12 @@ fn products(kernel: Kernel, bits: usize) -> usize {
 
 pub fn measure(options: &Options) -> Result<String> {
     let mut lines = Vec::new();
-    for kernel in KERNELS.into_iter().filter(|kernel| kernel.is_available()) {
+    for multiplier in Multiplier::available().filter(|multiplier| MULTIPLIERS.contains(&multiplier.name)) {
+        let kernel = multiplier.kernel;
         let tasks = SIZES.map(Task::squarings);
         let mut entries = bare_loops(kernel);
         for task in &tasks {
-            let modulus = OddModulus::with_kernel(&(&task.modulus).into(), kernel)?;
+            let modulus = OddModulus::with_choice(&(&task.modulus).into(), Choice::Forced(multiplier))?;
             ensure!(modulus.kernel() == kernel, "{kernel:?} does not take {} bits", task.bits);
             entries.push(powers::squarings(task, modulus));
         }
@@ -102,7 +104,7 @@ pub fn measure(options: &Options) -> Result<String> {
             let share = |(bits, time): (usize, &f64)| {
                 format!("{:.0}%", 100.0 * (products(kernel, bits) * (bits - 1)) as f64 / time / peak)
             };
-            let start = [format!("`{}`, {label}", kernel.as_str()), format!("{:.2}", peak / 1e3)];
+            let start = [format!("`{}`, {label}", multiplier.name), format!("{:.2}", peak / 1e3)];
             lines.push(start.into_iter().chain(SIZES.into_iter().zip(chains).map(share)).collect());
         }
     }

@@ -13,9 +13,10 @@ const ROWS: [&str; 6] =
     ["rsa2048-sign", "rsa3072-sign", "rsa4096-sign", "rsa2048-verify", "rsa3072-verify", "rsa4096-verify"];
 
 pub fn measure(options: &Options) -> Result<String> {
-    let open = |version| Libcrypto::open(Some(&setup::libcrypto(options, version)));
-    // SAFETY: no earlier section starts a thread.
+    let open = |version| Libcrypto::open(Some(&setup::libcrypto(version)?));
+    // SAFETY: each section has a process of its own, and this one starts no thread.
     let arena = unsafe { Arena::new(open(REFERENCE)?) }?;
+    // powm edits the tables of one libcrypto, and none of these is that one.
     let stock = [Context::stock(open(OLDEST)?)?, arena.stock, Context::stock(open(NEWEST)?)?];
     let others = peers::all(&options.peers)?;
 

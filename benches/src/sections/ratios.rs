@@ -22,7 +22,7 @@ pub fn main_operations(options: &Options) -> Result<String> {
         "ffdhe4096-derive",
     ];
     let columns = [(Cpu::Ifma, REFERENCE), (Cpu::Avx2, REFERENCE), (Cpu::Ifma, OLDEST), (Cpu::Ifma, NEWEST)];
-    with_both_cpus(options, &rows, &columns)
+    table(options, &rows, &columns)
 }
 
 pub fn groups(options: &Options) -> Result<String> {
@@ -40,13 +40,8 @@ pub fn groups(options: &Options) -> Result<String> {
         "dh2048-exchange-once",
     ];
     let columns = [(Cpu::Ifma, REFERENCE), (Cpu::Avx2, REFERENCE), (Cpu::Ifma, OLDEST), (Cpu::Avx2, OLDEST)];
-    let table = with_both_cpus(options, &rows, &columns)?;
+    let table = table(options, &rows, &columns)?;
     Ok(format!("{table} Each call of a `-once` row has a new group. The other rows are warm."))
-}
-
-fn with_both_cpus(options: &Options, rows: &[&str], columns: &[(Cpu, &str)]) -> Result<String> {
-    let table = table(options, rows, columns)?;
-    Ok(format!("{table} \"AVX2 only\" sets `POWM_KERNEL=fma` and `OPENSSL_ia32cap=\"{WITHOUT_IFMA}\"`."))
 }
 
 pub fn adx(options: &Options) -> Result<String> {
@@ -64,7 +59,7 @@ fn table(options: &Options, rows: &[&str], columns: &[(Cpu, &str)]) -> Result<St
     let mut header = vec!["row".to_owned()];
     let mut lines: Vec<_> = rows.iter().map(|row| vec![format!("`{row}`")]).collect();
     for &(cpu, version) in columns {
-        let report = setup::measure(options, cpu, version, rows, options.row_time())?;
+        let report = setup::measure(cpu, version, rows, options.row_time())?;
         header.push(format!(
             "{}, OpenSSL {}",
             cpu.label(),

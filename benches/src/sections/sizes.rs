@@ -9,7 +9,6 @@ use crate::Options;
 use crate::chart::{self, Panel};
 use crate::setup::{self, Cpu, REFERENCE};
 
-const CHART: &str = "sizes.svg";
 const ACTIONS: [&str; 2] = ["sign", "verify"];
 /// The usual sizes, the sizes just past them, where one more limb costs most, and odd ones between.
 const SIZES: [usize; 28] = [
@@ -23,7 +22,7 @@ pub fn measure(options: &Options) -> Result<String> {
     let rows: Vec<_> = rows.iter().map(String::as_str).collect();
     let (mut all, mut lowest, mut openssl) = (Vec::new(), String::new(), String::new());
     for cpu in [Cpu::Ifma, Cpu::Avx2] {
-        let Some(report) = setup::measure(options, cpu, REFERENCE, &rows, options.row_time() / 2)? else {
+        let Some(report) = setup::measure(cpu, REFERENCE, &rows, options.row_time() / 2)? else {
             continue;
         };
         let usable = report.rows.iter().zip(SIZES.iter().cycle()).filter(|&(_, &bits)| bits >= 1024);
@@ -35,9 +34,10 @@ pub fn measure(options: &Options) -> Result<String> {
         all.push((cpu, report.rows));
     }
     ensure!(!all.is_empty(), "this CPU has neither IFMA nor AVX2");
-    draw(&options.docs.join(CHART), &all)?;
+    let chart = options.chart("sizes");
+    draw(&options.measurements().join(&chart), &all)?;
     let caption = format!("Median ratios to OpenSSL {openssl} on one core of {}.", cpu_name());
-    Ok(format!("![RSA's ratio to stock at each size]({CHART})\n\n{caption}{lowest}"))
+    Ok(format!("![RSA's ratio to stock at each size]({chart})\n\n{caption}{lowest}"))
 }
 
 /// Each CPU's figures are all the sizes for each action in turn.

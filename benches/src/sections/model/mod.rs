@@ -6,6 +6,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use powm::internal::{Choice, Multiplier};
 use powm::{Kernel, Number, OddModulus};
 use powm_cli::bench::report::cpu_name;
 
@@ -13,7 +14,8 @@ use crate::powers::{self, Native, Task};
 use crate::{Options, page};
 
 const SIZES: [usize; 3] = [1024, 2048, 4096];
-const KERNELS: [Kernel; 3] = [Kernel::Ifma, Kernel::Fma, Kernel::Adx];
+/// Those that the modelled CPUs take.
+const MULTIPLIERS: [&str; 3] = ["ifma-512", "fma-256", "adx"];
 /// The name, LLVM's name, and whether it has IFMA.
 const CPUS: [(&str, &str, bool); 3] = [
     ("Skylake", "skylake-avx512", false),
@@ -50,10 +52,10 @@ fn lines(options: &Options, openssl: &Native, bits: usize) -> Result<Vec<Vec<Str
     let stock = trace::one_turn(openssl.load(task)?.prepare(0)?.routine("square")?)?;
     let mut squares = vec![(openssl.name.clone(), stock, false)];
     let mut entries = vec![openssl.load(task)?.squarings()?];
-    for kernel in KERNELS.into_iter().filter(|kernel| kernel.is_available()) {
-        let modulus = OddModulus::with_kernel(&modulus, kernel)?;
+    for multiplier in Multiplier::available().filter(|multiplier| MULTIPLIERS.contains(&multiplier.name)) {
+        let modulus = OddModulus::with_choice(&modulus, Choice::Forced(multiplier))?;
         let turn = trace::one_turn(|count| Ok(modulus.square_repeatedly(&base, count as u64).map(drop)?))?;
-        squares.push((format!("`{}`", kernel.as_str()), turn, kernel == Kernel::Ifma));
+        squares.push((format!("`{}`", multiplier.name), turn, multiplier.kernel == Kernel::Ifma));
         entries.push(powers::squarings(task, modulus));
     }
 
