@@ -1,7 +1,7 @@
 use super::Number;
 use crate::algorithm::primes::{self, Context, PrimeKind, Source, Watch};
 use crate::error::Error;
-use crate::kernel::{Choice, KernelName, Words};
+use crate::kernel::{Choice, KernelName, Words, wiping};
 use std::ops::ControlFlow;
 
 /// Whether `n` is prime. Whoever chose it, a composite passes with a chance of at most 2^-128.
@@ -68,7 +68,13 @@ impl<'a> Primes<'a> {
     /// Chooses the kernel, as [`OddModulus::with_kernel`](super::OddModulus::with_kernel) does.
     #[must_use]
     pub fn kernel(self, kernel: KernelName) -> Self {
-        Self { choice: Choice::Only(kernel), ..self }
+        self.choice(Choice::Only(kernel))
+    }
+
+    /// For the workspace's own checks, which force one multiplier.
+    #[doc(hidden)]
+    pub fn choice(self, choice: Choice) -> Self {
+        Self { choice, ..self }
     }
 
     /// Takes all random bytes from `source`, which fills a buffer or fails with
@@ -118,7 +124,7 @@ impl<'a> Primes<'a> {
             None => system_random(out),
         };
         let mut watch = |done| self.watch.as_mut().map_or(ControlFlow::Continue(()), |watch| watch(done));
-        work(&mut Context::new(self.choice, &mut source, &mut watch))
+        wiping(|| work(&mut Context::new(self.choice, &mut source, &mut watch)))
     }
 }
 

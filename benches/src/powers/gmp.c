@@ -3,6 +3,7 @@
 #include "peer.h"
 #include <gmp.h>
 #include <stdlib.h>
+#include <sys/random.h>
 
 struct task {
     mpz_t result, numbers[];
@@ -44,4 +45,25 @@ int secret_power(struct task *task, size_t i)
 {
     mpz_powm_sec(task->result, task->numbers[BASE], task->numbers[EXPONENTS + i], task->numbers[MODULUS]);
     return 1;
+}
+
+/* Only the two primes of a key. */
+int rsa_key(struct task *task, size_t bits)
+{
+    uint8_t start[256];
+
+    for (int i = 0; i < 2; i++) {
+        if (bits / 16 > sizeof start || getentropy(start, bits / 16) != 0)
+            return 0;
+        start[0] |= 0xc0;
+        mpz_import(task->result, bits / 16, 1, 1, 0, 0, start);
+        mpz_nextprime(task->result, task->result);
+    }
+    return 1;
+}
+
+/* Tests the modulus. A Baillie-PSW test stands for the first 24 of the rounds that GMP is asked for. */
+int test_prime(struct task *task, size_t rounds)
+{
+    return mpz_probab_prime_p(task->numbers[MODULUS], 24 + (int)rounds) != 0;
 }

@@ -3,6 +3,8 @@
 #include "peer.h"
 #include <openssl/bn.h>
 #include <openssl/crypto.h>
+#include <openssl/evp.h>
+#include <openssl/rsa.h>
 #include <stdlib.h>
 
 struct task {
@@ -67,4 +69,51 @@ int secret_inverse(struct task *task, size_t unused)
     (void)unused;
     BN_set_flags(task->numbers[BASE], BN_FLG_CONSTTIME);
     return BN_mod_inverse(task->result, task->numbers[BASE], task->numbers[MODULUS], task->scratch) != NULL;
+}
+
+int rsa_key(struct task *unused, size_t bits)
+{
+    EVP_PKEY *key = EVP_RSA_gen(bits);
+
+    (void)unused;
+    EVP_PKEY_free(key);
+    return key != NULL;
+}
+
+int safe_prime(struct task *task, size_t bits)
+{
+    return BN_generate_prime_ex(task->result, (int)bits, 1, NULL, NULL, NULL);
+}
+
+/* Stage 0 is a candidate that has passed the sieve. */
+static int count_down(int stage, int unused, BN_GENCB *callback)
+{
+    long *left = BN_GENCB_get_arg(callback);
+
+    (void)unused;
+    return stage != 0 || --*left >= 0;
+}
+
+/* Searches as `openssl dhparam 2048` does, until it has tested so many candidates. */
+int dh_candidates(struct task *task, size_t count)
+{
+    long left = (long)count;
+    BN_GENCB *callback = BN_GENCB_new();
+    BIGNUM *step = NULL, *residue = NULL;
+    int ok = callback != NULL && BN_dec2bn(&step, "24") && BN_dec2bn(&residue, "23");
+
+    if (ok)
+        BN_GENCB_set(callback, count_down, &left);
+    while (ok && left >= 0)
+        ok = BN_generate_prime_ex(task->result, 2048, 1, step, residue, callback) || left < 0;
+    BN_GENCB_free(callback);
+    BN_free(step);
+    BN_free(residue);
+    return ok;
+}
+
+/* Tests the modulus, with 64 rounds up to 2048 bits. */
+int test_prime(struct task *task, size_t rounds)
+{
+    return rounds == 64 && BN_check_prime(task->numbers[MODULUS], task->scratch, NULL) == 1;
 }

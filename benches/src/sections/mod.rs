@@ -9,6 +9,8 @@ mod multipliers;
 mod nginx;
 mod peak;
 mod peers;
+mod primes;
+mod proofs;
 mod protocols;
 mod ratios;
 mod residues;
@@ -50,6 +52,10 @@ pub enum Section {
     FixedBase,
     /// Residues, inverses, products of powers and Paillier beside their peers, in rust.md
     Protocols,
+    /// RSA keys, safe primes and a test beside OpenSSL, GMP, AWS-LC and crypto-primes, in primes.md
+    Primes,
+    /// What a proof adds to its squarings, in proofs.md
+    Proofs,
     /// Plain products of 82 to 521 bits beside GMP's, and without each technique
     Small,
     /// Every multiplier beside the automatic choice
@@ -84,6 +90,8 @@ impl Section {
             Self::Peak => peak::measure(options),
             Self::Model => model::measure(options),
             Self::Residues => residues::measure(options),
+            Self::Primes => primes::measure(options),
+            Self::Proofs => proofs::measure(),
             Self::Timing => timing::measure(),
         }
     }
@@ -93,6 +101,8 @@ impl Section {
         match self {
             Self::Ratios | Self::Nginx => Some(PERFORMANCE),
             Self::Protocols => Some("rust.md"),
+            Self::Primes => Some("primes.md"),
+            Self::Proofs => Some("proofs.md"),
             _ => None,
         }
     }

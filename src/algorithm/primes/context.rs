@@ -1,7 +1,7 @@
 //! What a caller lends to a test or a search: a kernel, random bytes, and a watcher.
 
 use crate::error::Error;
-use crate::kernel::{Choice, declassify, words};
+use crate::kernel::{Burst, Choice, KernelName, Multiplier, Shape, declassify, words};
 use std::ops::ControlFlow;
 use zeroize::Zeroizing;
 
@@ -25,6 +25,16 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(choice: Choice, source: &'a mut Source<'a>, watch: &'a mut Watch<'a>) -> Self {
         Self { choice, source, watch, progress: 0.0, pool: Zeroizing::default(), sample: [0; 2] }
+    }
+
+    /// The multiplier for candidates of this length, and how many it takes at once.
+    pub(super) fn group(&self, bits: usize) -> (&'static Multiplier, Shape) {
+        self.choice.leading_group(std::iter::repeat(bits), Burst::Long)
+    }
+
+    /// Roughly how many times longer a test takes than on the fastest kernel. Dividing is as slow on all.
+    pub(super) fn test_cost(&self, bits: usize) -> u64 {
+        if self.group(bits).0.kernel == KernelName::Ifma { 1 } else { 3 }
     }
 
     /// Counts a share of the expected work as done, and gives the watcher a chance to cancel.

@@ -35,8 +35,9 @@ pub fn is_prime(context: &mut Context, n: &[u64]) -> Result<bool, Error> {
     }
     let n = &n[..bits.div_ceil(64)];
     // The table is made for this one number, so it pays only to a quarter of a search's depth.
+    let depth = trial::depth(bits, false, context.test_cost(bits)) / 4;
     Ok(declassify(n[0] & 1) == 1
-        && TrialDivision::below(trial::depth(bits) / 4).passes(n, false)?
+        && TrialDivision::below(depth).passes(n, false)?
         && fermat::passes(context, &Moduli::new(n, context.choice)?)?[0]
         && miller_rabin::passes(context, n, ROUNDS_FOR_ANY_NUMBER, 1.0)?)
 }
@@ -54,7 +55,7 @@ struct Batch {
 impl Batch {
     /// For candidates with no factor below `depth`.
     fn new(context: &Context, bits: usize, kind: PrimeKind, depth: u32) -> Result<Self, Error> {
-        let lanes = context.choice.leading_group(std::iter::repeat(bits), Burst::Long).1.count;
+        let lanes = context.group(bits).1.count;
         let candidates = Words::zeroed(lanes * bits.div_ceil(64))?;
         Ok(Self { bits, kind, candidates, count: 0, share: 1.0 / kind.expected_tests(bits, depth) })
     }

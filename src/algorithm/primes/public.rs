@@ -17,7 +17,7 @@ pub fn generate_vartime(context: &mut Context, bits: usize, kind: PrimeKind) -> 
     if bits < SHORTEST {
         return secret::generate(context, bits, kind);
     }
-    let (depth, len) = (depth(bits, kind), bits.div_ceil(64));
+    let (depth, len) = (depth(bits, kind, context.test_cost(bits)), bits.div_ceil(64));
     let mut batch = Batch::new(context, bits, kind, depth)?;
     let [mut start, mut offset, mut candidate] =
         [Words::zeroed(len)?, Words::zeroed(len)?, Words::zeroed(len)?];
@@ -43,9 +43,10 @@ pub fn generate_vartime(context: &mut Context, bits: usize, kind: PrimeKind) -> 
 }
 
 /// The prime at which sieving by one more costs as much as it saves in all the tests of a search.
-fn depth(bits: usize, kind: PrimeKind) -> u32 {
+fn depth(bits: usize, kind: PrimeKind, test_cost: u64) -> u32 {
     let bits = bits as u64;
-    (if kind.is_safe() { bits.pow(4) >> 20 } else { bits.pow(3) >> 15 }).clamp(1 << 8, 1 << 30) as u32
+    (test_cost * if kind.is_safe() { bits.pow(4) >> 20 } else { bits.pow(3) >> 16 }).clamp(1 << 8, 1 << 30)
+        as u32
 }
 
 /// The numbers `start + step i`, with a bit for each that a small prime rules out.

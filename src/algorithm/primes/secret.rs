@@ -16,7 +16,7 @@ pub fn generate(context: &mut Context, bits: usize, kind: PrimeKind) -> Result<W
     if bits <= small::BITS {
         return generate_small(context, bits, kind);
     }
-    let depth = trial::depth(bits);
+    let depth = trial::depth(bits, kind.is_safe(), context.test_cost(bits));
     let (mut wheel, mut trial) = (Wheel::new(bits, kind)?, TrialDivision::below(depth));
     let mut batch = Batch::new(context, bits, kind, depth)?;
     let mut candidate = Words::zeroed(bits.div_ceil(64))?;

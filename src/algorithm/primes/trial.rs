@@ -11,9 +11,10 @@ const LARGEST: u64 = u64::MAX / (BLOCK as u64 + 2);
 /// The most odd primes that such a product has.
 const MOST_PRIMES: usize = 14;
 
-/// The prime at which one more division costs a search as much as it saves.
-pub fn depth(bits: usize) -> u32 {
-    (bits * bits / 32).clamp(64, 1 << 20) as u32
+/// The prime at which one more division costs a search as much as it saves, for tests of this
+/// [cost](super::Context::test_cost). It rules out twice as many candidates for a safe prime.
+pub fn depth(bits: usize, safe: bool, test_cost: u64) -> u32 {
+    ((test_cost * (bits as u64).pow(2)) >> if safe { 6 } else { 7 }).clamp(64, 1 << 20) as u32
 }
 
 /// `1 / odd` modulo `2^64`. The first guess has five right bits, and each step doubles them.

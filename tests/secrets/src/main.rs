@@ -5,6 +5,7 @@ mod x86 {
     pub mod cases;
     pub mod children;
     pub mod keys;
+    pub mod primes;
     pub mod protocol;
     pub mod stack;
     pub mod taint;

@@ -2,10 +2,11 @@
 
 use std::arch::asm;
 
-use powm::Error;
-use powm::internal::Multiplier;
+use powm::internal::{Choice, Multiplier};
+use powm::{Error, PrimeKind};
 
 use super::cases::{self, CONTROLS, Case, Pattern};
+use super::primes;
 
 /// From `valgrind.h` and `memcheck.h`.
 const RUNNING_ON_VALGRIND: usize = 0x1001;
@@ -44,6 +45,27 @@ fn is_tainted(bytes: &[u8]) -> bool {
     request(GET_VBITS, places) == 1 && 2 * undefined.iter().filter(|&&bits| bits != 0).count() > bytes.len()
 }
 
+/// The public search is the control.
+fn check_searches(multiplier: &'static Multiplier) {
+    let watch = |kind, bits, is_public| {
+        let taint = |bytes: &[u8]| {
+            _ = request(MAKE_MEM_UNDEFINED, [bytes.as_ptr().expose_provenance(), bytes.len(), 0])
+        };
+        let before = request(COUNT_ERRORS, [0; 3]);
+        let result = primes::search(Choice::Forced(multiplier), kind, bits, is_public, taint);
+        (request(COUNT_ERRORS, [0; 3]) - before, result)
+    };
+    for (kind, bits) in primes::SEARCHES {
+        let (errors, result) = watch(kind, bits, false);
+        assert_eq!(errors, 0, "the search for {kind:?} of {bits} bits leaks on {multiplier:?}");
+        match result {
+            Ok(bytes) => assert!(is_tainted(&bytes), "{kind:?} lost the taint on {multiplier:?}"),
+            Err(error) => assert_eq!((multiplier.name, error), ("fma-256", Error::Cancelled), "{kind:?}"),
+        }
+    }
+    assert!(watch(PrimeKind::Any, 128, true).0 > 0, "the public search went unnoticed");
+}
+
 pub fn check(name: &str) {
     assert!(request(RUNNING_ON_VALGRIND, [0; 3]) > 0, "this check needs valgrind");
     // SAFETY: the process runs under valgrind.
@@ -59,8 +81,12 @@ pub fn check(name: &str) {
             Err(error) => assert_eq!((name, error), ("fma-256", Error::Fault), "{case:?}"),
         }
     }
+    check_searches(multiplier);
     for control in CONTROLS {
         assert!(watch(control, crate::named("portable")).0 > 0, "{control:?} went unnoticed");
     }
-    println!("{name}: no branch or address depends on a secret in {} cases", cases.len());
+    println!(
+        "{name}: no branch or address depends on a secret in {} cases",
+        cases.len() + primes::SEARCHES.len()
+    );
 }
