@@ -3,7 +3,7 @@
 import random
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from timeit import timeit
 
@@ -12,17 +12,18 @@ import phe
 
 import powm
 
-SLICE, ROW = 0.004, 0.6
+SLICE = 0.004
+Powers = list[tuple[int, int, int]]
 rng = random.Random(1)
 
 
-def race(*calls: Callable[[], object]) -> list[float]:
+def race(*calls: Callable[[], object], seconds: float = 0.6) -> list[float]:
     """Each call's microseconds in its best slice. The slices take turns, and the answers must agree."""
     answers = [call() for call in calls]
     assert all(answer == answers[0] for answer in answers)
     counts = [max(1, int(SLICE / timeit(call, number=1))) for call in calls]
     rounds: list[list[float]] = []
-    end = time.monotonic() + ROW
+    end = time.monotonic() + seconds
     while len(rounds) < 5 or time.monotonic() < end:
         rounds.append([timeit(call, number=n) / n * 1e6 for call, n in zip(calls, counts, strict=True)])
     return [min(times) for times in zip(*rounds, strict=True)]
@@ -63,7 +64,7 @@ def at_2048_bits() -> None:
         "`FixedBase.pow`, AVX2": partial(powm.FixedBase(base, powm.Modulus(mod, "fma")).pow, exp),
         "`FixedBase.pow`, IFMA": partial(powm.FixedBase(base, mod).pow, exp),
     }
-    times = race(*calls.values())
+    times = race(*calls.values(), seconds=3)
     header("2048 bits", "µs", "over the built-in", "over gmpy2")
     for name, each in zip(calls, times, strict=True):
         row(name, f"{each:.0f}", f"{times[0] / each:.1f}x", f"{times[1] / each:.2f}x")
@@ -78,24 +79,30 @@ def by_size() -> None:
         row(bits, f"{ours:.1f}", *(f"{r:.2f}x" for r in (builtin / ours, gmp / ours, builtin_even / even)))
 
 
+def loop(powers: Powers) -> list[int]:
+    return [powm.pow(*power) for power in powers]
+
+
+def in_halves(pool: Executor, powers: Powers) -> list[int]:
+    return [result for half in pool.map(loop, [powers[:32], powers[32:]]) for result in half]
+
+
 def many_powers() -> None:
-    header("128 powers", "`pow_batch`", "`pow_batch`, two threads", "`pow` in two Python threads")
+    header(
+        "64 powers, over a loop of `pow`", "`pow_batch`", "with `threads=2`", "two threads", "two processes"
+    )
     for bits in 1024, 2048:
-        powers = [numbers(bits) for _ in range(128)]
-
-        def loop(share: list[tuple[int, int, int]]) -> list[int]:
-            return [powm.pow(*power) for power in share]
-
-        with ThreadPoolExecutor(2) as pool:
-            plain, *times = race(
+        powers = [numbers(bits) for _ in range(64)]
+        with ProcessPoolExecutor(2) as processes, ThreadPoolExecutor(2) as threads:
+            plain, batch, both, forked, threaded = race(
                 partial(loop, powers),
                 partial(powm.pow_batch, powers),
                 partial(powm.pow_batch, powers, threads=2),
-                partial(
-                    lambda all: [x for half in pool.map(loop, [all[:64], all[64:]]) for x in half], powers
-                ),
+                partial(in_halves, processes, powers),
+                partial(in_halves, threads, powers),
+                seconds=4,
             )
-        row(f"{bits} bits, over a loop of `pow`", *(f"{plain / each:.2f}x" for each in times))
+        row(f"{bits} bits", *(f"{plain / each:.2f}x" for each in (batch, both, threaded, forked)))
 
 
 def paillier() -> None:
@@ -109,7 +116,9 @@ def paillier() -> None:
     header("`phe`, 2048-bit key", "on gmpy2, µs", "AVX2", "IFMA")
     calls = {"encrypt": partial(public.raw_encrypt, 42, noise), "decrypt": partial(private.decrypt, secret)}
     for name, call in calls.items():
-        gmp, *times = race(*(partial(using, f, call) for f in (phe.util.powmod, pow_on_avx2, powm.pow)))
+        gmp, *times = race(
+            *(partial(using, f, call) for f in (phe.util.powmod, pow_on_avx2, powm.pow)), seconds=2
+        )
         row(name, f"{gmp:.0f}", *(f"{gmp / each:.2f}x" for each in times))
 
 

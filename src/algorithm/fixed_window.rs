@@ -26,8 +26,7 @@ pub fn pow_watched(
     mut watch: impl FnMut() -> Result<(), Error>,
 ) -> Result<(), Error> {
     assert_eq!(exponents.len(), bases.len());
-    let is_wide = moduli.tuning().wide_windows && bases.len() == 1 && bits >= 2048;
-    let width = window_width(bits) + usize::from(is_wide);
+    let width = window_width(moduli, bits);
     let mut slots = moduli.slots(2 + (1 << width))?;
     let ([x, factor], mut table) = slots.split();
     let mut session = moduli.session()?;
@@ -67,11 +66,12 @@ pub fn pow_watched(
 }
 
 /// A wider window saves multiplications, but doubles the table to build and to scan.
-pub(super) fn window_width(bits: usize) -> usize {
+pub(super) fn window_width(moduli: &Moduli, bits: usize) -> usize {
     match bits {
         0..=24 => 2,
         25..=96 => 3,
         97..=400 => 4,
+        2048.. if moduli.tuning().wide_windows && moduli.divisors().len() == 1 => 6,
         _ => 5,
     }
 }

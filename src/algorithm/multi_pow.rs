@@ -40,7 +40,7 @@ pub fn multi_pow(modulus: &Moduli, choice: Choice, out: &mut [u64], powers: &[Po
     let copies = (wanted > 1).then(|| Moduli::leading(list, choice, Burst::Long)).transpose()?;
     let moduli = copies.as_ref().unwrap_or(modulus);
     let copies = moduli.divisors().len();
-    let table_bytes = moduli.slot_bytes() << window_width(longest(powers));
+    let table_bytes = moduli.slot_bytes() << window_width(moduli, longest(powers));
 
     let mut slots = moduli.slots(3)?;
     let ([shares, product, x], _) = slots.split();
@@ -62,7 +62,7 @@ pub fn multi_pow(modulus: &Moduli, choice: Choice, out: &mut [u64], powers: &[Po
 
 /// Deals the powers into *rows* of one for each copy of the modulus, and sets `x` to the rows' product.
 fn pass(moduli: &Moduli, session: &mut Session, x: &mut Slot, powers: &[Power]) -> Result<(), Error> {
-    let (copies, width) = (moduli.divisors().len(), window_width(longest(powers)));
+    let (copies, width) = (moduli.divisors().len(), window_width(moduli, longest(powers)));
     let rows = powers.chunks(copies);
     let (mut tables, mut factors) = (moduli.slots(rows.len() << width)?, moduli.slots(rows.len())?);
     for (row, mut table) in rows.clone().zip(tables.chunks_mut(1 << width)) {

@@ -57,10 +57,12 @@ impl Drop for Guard {
     }
 }
 
+pub const SMALL_FRAME_WORDS: usize = 72;
+
 /// What a guard does, at a fraction of the cost, after integer work that spilled only a few registers.
 #[inline(never)]
 pub fn wipe_small_frame() {
-    super::memory::wipe(&mut [0; 72]);
+    super::memory::wipe(&mut [0; SMALL_FRAME_WORDS]);
     wipe_vector_registers();
 }
 

@@ -76,11 +76,6 @@ struct Sizes {
 trait Kernel: Send + Sync {
     fn sizes(&self) -> Sizes;
 
-    /// Whether a product may keep more in the stack than a few registers.
-    fn spills(&self) -> bool {
-        true
-    }
-
     /// All the words that it keeps of its moduli.
     fn constants(&self) -> &[u64];
 

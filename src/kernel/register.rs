@@ -1,19 +1,19 @@
 //! Products that come one at a time, where a session for each would cost as much as the product.
 
-use super::guard::{Guard, STACK_WORDS, wipe_small_frame};
+use super::guard::{Guard, SMALL_FRAME_WORDS, STACK_WORDS, wipe_small_frame};
 use super::{Moduli, Multiplier, Slot, Words};
 use crate::error::Error;
 
-/// A product spills a few copies of its operands at most. The tests hold each multiplier to this, with
-/// room to spare. Each hundred words wiped cost a twentieth of a 2048-bit product on `ifma`.
+/// The tests hold each multiplier to the stack that it claims, with room to spare. Each hundred words
+/// wiped cost a twentieth of a 2048-bit product on `ifma`.
 #[inline(always)]
 fn guarded(moduli: &Moduli, product: impl FnOnce()) {
-    let Multiplier { floating_point, frame_words, .. } = *moduli.multiplier;
-    if cfg!(known_frames) && !floating_point && !moduli.kernel.spills() {
+    let Multiplier { floating_point, stack_words, .. } = *moduli.multiplier;
+    let stack_words = if cfg!(known_frames) { stack_words(moduli.sizes.slot) } else { STACK_WORDS };
+    if stack_words <= SMALL_FRAME_WORDS && !floating_point {
         product();
         return wipe_small_frame();
     }
-    let stack_words = if cfg!(known_frames) { frame_words + 4 * moduli.sizes.slot } else { STACK_WORDS };
     let _guard = Guard::shallow(floating_point, stack_words);
     product();
 }

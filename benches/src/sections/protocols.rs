@@ -12,6 +12,7 @@ use fastrand::Rng;
 use num_bigint::BigUint;
 use powm::internal::{Choice, Moduli, multiply_repeatedly};
 use powm::{Number, OddModulus, Residue};
+use powm_cli::bench::race::{Slices, race};
 use powm_cli::bench::report::cpu_name;
 use rug::Integer;
 
@@ -65,22 +66,26 @@ fn chains(options: &Options) -> Result<String> {
             multiply_repeatedly(&moduli, &mut out, &words, LENGTH)?;
             Ok(out)
         };
-        let times = powers::best_times(
-            &mut [
-                enter(&want, bare, |words| powers::from_words(words)),
-                ours(&want, || {
-                    let mut x = kept.clone();
-                    (0..LENGTH).for_each(|_| x *= &kept);
-                    Ok(x.to_number())
-                }),
-                ours(&want, || Ok((0..LENGTH).fold(kept.clone(), |x, _| &x * &kept).to_number())),
-                ours(&want, || (0..LENGTH).try_fold(y.clone(), |x, _| modulus.mul(&x, &y))),
-            ],
-            options.row_time(),
-        )?;
-        let cell =
-            |time: &f64| format!("{} ({:.2})", page::figure(time * 1e3 / LENGTH as f64), time / times[0]);
-        Ok(times[1..].iter().map(cell).collect())
+        let mut entries = [
+            enter(&want, bare, |words| powers::from_words(words)),
+            ours(&want, || {
+                let mut x = kept.clone();
+                (0..LENGTH).for_each(|_| x *= &kept);
+                Ok(x.to_number())
+            }),
+            ours(&want, || Ok((0..LENGTH).fold(kept.clone(), |x, _| &x * &kept).to_number())),
+            ours(&want, || (0..LENGTH).try_fold(y.clone(), |x, _| modulus.mul(&x, &y))),
+        ];
+        // The differences are small, so each slice is compared with its own neighbour.
+        let slices = race(&mut entries.each_mut().map(|entry| &mut **entry as _), options.row_time())?;
+        let cell = |each: &Slices| {
+            format!(
+                "{} ({:.2})",
+                page::figure(each.best() * 1e3 / LENGTH as f64),
+                each.median_ratio(&slices[0])
+            )
+        };
+        Ok(slices[1..].iter().map(cell).collect())
     })
 }
 
@@ -148,19 +153,17 @@ fn products_of_powers(options: &Options) -> Result<String> {
         let joined = |all: &Vec<Number>| {
             all.iter().fold(1u8.into(), |product: BigUint, x| product * BigUint::from(x) % &task.modulus)
         };
-        let times = powers::best_times(
-            &mut [
-                enter(&for_two, || apart(&two, OddModulus::pow), joined),
-                ours(&for_two, || modulus.multi_pow(&two)),
-                enter(&for_many, || apart(&many, OddModulus::pow), joined),
-                ours(&for_many, || modulus.multi_pow(&many)),
-                enter(&for_many, || apart(&many, OddModulus::pow_vartime), joined),
-                ours(&for_many, || modulus.multi_pow_vartime(&many)),
-            ],
-            options.row_time(),
-        )?;
-        let gain = |i: usize| format!("{:.2}x", times[i] / times[i + 1]);
-        Ok(vec![format!("{:.2}", 2.0 * times[1] / times[0]), gain(2), gain(4)])
+        let mut entries = [
+            enter(&for_two, || apart(&two, OddModulus::pow), joined),
+            ours(&for_two, || modulus.multi_pow(&two)),
+            enter(&for_many, || apart(&many, OddModulus::pow), joined),
+            ours(&for_many, || modulus.multi_pow(&many)),
+            enter(&for_many, || apart(&many, OddModulus::pow_vartime), joined),
+            ours(&for_many, || modulus.multi_pow_vartime(&many)),
+        ];
+        let slices = race(&mut entries.each_mut().map(|entry| &mut **entry as _), options.row_time())?;
+        let gain = |i: usize| slices[i].median_ratio(&slices[i + 1]);
+        Ok(vec![format!("{:.2}", 2.0 / gain(0)), format!("{:.2}x", gain(2)), format!("{:.2}x", gain(4))])
     })
 }
 
@@ -237,9 +240,9 @@ fn paillier(options: &Options) -> Result<String> {
 
 pub fn measure(options: &Options) -> Result<String> {
     Ok(format!(
-        "{}\n\nIn brackets, the time over the bare kernel's.\n\n{}\n\nIn brackets, the time over powm's.\n\n\
-         {}\n\nThe two exponents are as long as the modulus, and the thousand have 128 bits. The last line \
-         times `multi_pow_vartime`.\n\n{}\n\nEach figure is from the best of many interleaved slices, on one \
+        "{}\n\nIn brackets, the median of the time over the bare kernel's.\n\n{}\n\nIn brackets, the time over powm's.\n\n\
+         {}\n\nThese are medians. The two exponents are as long as the modulus, and the thousand have 128 bits. The last line \
+         times `multi_pow_vartime`.\n\n{}\n\nEach time is from the best of many interleaved slices, on one \
          core of {}. \"AVX2 only\" forces the `fma` kernel there.",
         chains(options)?,
         inverses(options)?,

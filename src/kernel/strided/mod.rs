@@ -132,10 +132,6 @@ impl<M: Method> Kernel for Strided<M> {
         Sizes { slot: self.layout.slot_len(), temp, radix_bits: self.layout.radix_bits(), long_result: 0 }
     }
 
-    fn spills(&self) -> bool {
-        self.layout.vectors > 6 || M::temp_vectors(self.layout.vectors) > 0
-    }
-
     fn constants(&self) -> &[u64] {
         &self.constants
     }
