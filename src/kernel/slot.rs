@@ -35,6 +35,7 @@ impl Slot {
 
     /// Starts to fetch it into the cache. That shows its address, so the choice of slot must be public.
     #[inline]
+    #[cfg(feature = "proofs")]
     pub fn prefetch(&self) {
         #[cfg(target_arch = "x86_64")]
         for line in self.0.chunks(8) {
