@@ -52,8 +52,8 @@ impl Cpu {
 
 /// Where that version of OpenSSL is installed. The first call for it fetches it.
 pub fn prefix(version: &str) -> Result<PathBuf> {
-    let mut fetch = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fetch-openssl"));
-    let output = fetch.arg(version).stderr(Stdio::inherit()).output()?;
+    let mut fetch = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../packaging/from-conda"));
+    let output = fetch.arg(format!("openssl={version}")).stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "cannot fetch OpenSSL {version}");
     Ok(String::from_utf8(output.stdout)?.trim_end().into())
 }

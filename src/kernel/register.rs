@@ -75,6 +75,7 @@ mod tests {
 
     #[test]
     fn a_product_wipes_a_fifth_more_stack_than_it_uses() {
+        let mut shallow = Vec::new();
         for (multiplier, len) in Multiplier::available().flat_map(|m| (1..=140).map(move |len| (m, len))) {
             let moduli = Moduli::new(&vec![u64::MAX; len], Choice::Forced(multiplier)).unwrap();
             let [mut x, y] = [(); 2].map(|()| Register::new(&moduli).unwrap());
@@ -88,11 +89,11 @@ mod tests {
                 [stack_after(&mut || x.square(&moduli)), stack_after(&mut || x.multiply(&moduli, y.slot()))]
             {
                 let wiped = stack.split(|&word| word != 0).map(<[u64]>::len).max().unwrap();
-                assert!(
-                    5 * wiped >= 6 * used,
-                    "{multiplier:?} uses {used} words at {len}, and wipes {wiped}"
-                );
+                if 5 * wiped < 6 * used {
+                    shallow.push(format!("{multiplier:?} uses {used} words at {len}, and wipes {wiped}"));
+                }
             }
         }
+        assert!(shallow.is_empty(), "{shallow:#?}");
     }
 }

@@ -32,6 +32,8 @@ pub enum Section {
     Ratios,
     /// DSA and DH against stock OpenSSL, with their tables and on first use
     Groups,
+    /// Where powm gains least: many keys in turn, keys used once, and brief powers
+    Worst,
     /// The integer kernel against stock's ADX code
     Adx,
     /// A chart of the RSA ratios from 512 to 16384 bits
@@ -75,6 +77,7 @@ impl Section {
         match self {
             Self::Ratios => ratios::main_operations(options),
             Self::Groups => ratios::groups(options),
+            Self::Worst => ratios::worst(options),
             Self::Adx => ratios::adx(options),
             Self::Sizes => sizes::measure(options),
             Self::Peers => peers::measure(options),

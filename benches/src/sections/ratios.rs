@@ -44,6 +44,26 @@ pub fn groups(options: &Options) -> Result<String> {
     Ok(format!("{table} Each call of a `-once` row has a new group. The other rows are warm."))
 }
 
+pub fn worst(options: &Options) -> Result<String> {
+    let rows = [
+        "dsa2048-verify-8keys",
+        "dsa1024-verify-320keys",
+        "dh1024-keygen-320keys",
+        "rsa2048-sign-load",
+        "rsa2048-verify-load",
+        "rsa1024-verify-load",
+        "dsa1024-verify-load",
+        "dh1024-keygen-load",
+        "rsa512-sign",
+        "rsa512-verify",
+        "rsa512e3-verify",
+        "rsa1024e3-verify",
+        "rsa2048e3-verify",
+        "rsa2048e3-verify-load",
+    ];
+    table(options, &rows, &[(Cpu::Ifma, REFERENCE), (Cpu::Ifma, OLDEST)])
+}
+
 pub fn adx(options: &Options) -> Result<String> {
     let rows = ["rsa1024-sign", "rsa2048-sign", "rsa3072-sign", "rsa4096-sign"];
     let table = table(options, &rows, &[(Cpu::Adx, REFERENCE)])?;

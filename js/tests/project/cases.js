@@ -155,7 +155,11 @@ export const cases = {
     const [p, q] = key.primes;
     for (const damage of [{ d: key.d + 2n }, { e: 3n }, { primes: [p, q + 2n] }]) {
       const run = () => new CrtKey({ ...key, ...damage }).pow(random(1000));
-      throws(run, "Error", "the RSA result failed its check with the public exponent, or a table its checksum");
+      throws(
+        run,
+        "Error",
+        "the RSA result failed its check with the public exponent, or a table its checksum",
+      );
     }
   },
 
@@ -242,7 +246,12 @@ export const cases = {
     for (let passed = 0; passed < before; passed += 2500) {
       modPow(3n, 0n, n - 1n);
       modPow(base, 0n, 7n);
-      throws(() => damaged.pow(base), "Error", "the RSA result failed its check with the public exponent, or a table its checksum");
+      throws(() => damaged.pow(base), "RangeError", "the RSA input must be below the modulus");
+      throws(
+        () => damaged.pow(2n),
+        "Error",
+        "the RSA result failed its check with the public exponent, or a table its checksum",
+      );
     }
     equal(memory.buffer.byteLength, before);
   },

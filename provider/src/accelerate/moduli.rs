@@ -7,7 +7,6 @@ use crate::openssl::number::{Number, NumberCopy, Output};
 use crate::openssl::sys::OPENSSL_RSA_MAX_MODULUS_BITS;
 use powm::internal::{Burst, Choice, Error, Moduli};
 use powm_counts::Fallback;
-use zeroize::Zeroizing;
 
 /// Each is tagged with the address of OpenSSL's number.
 static RSA: Recent<Kept, 2048> = Recent::new();
@@ -50,8 +49,7 @@ pub fn pow(
 pub struct Kept {
     number: NumberCopy,
     moduli: Moduli,
-    /// Public, but wiped like all else, so that a search of freed memory needs no exceptions.
-    checksum: Zeroizing<u64>,
+    checksum: u64,
 }
 
 pub struct Modulus(Held<'static, Kept>);
@@ -60,7 +58,7 @@ impl Modulus {
     /// Runs `work`, and then checks that no bit of the modulus has flipped. One that has is dropped.
     pub fn compute(self, work: impl FnOnce(&Moduli) -> Result<(), Error>) -> Result<(), Error> {
         let outcome = work(&self.0.moduli);
-        if self.0.moduli.checksum() != *self.0.checksum {
+        if self.0.moduli.checksum() != self.0.checksum {
             self.0.retire();
             return Err(Error::Fault);
         }
@@ -95,7 +93,7 @@ fn get<const SETS: usize>(
         return Ok(found);
     }
     let moduli = set_up(number, burst)?;
-    let kept = Kept { number: NumberCopy::new(number)?, checksum: moduli.checksum().into(), moduli };
+    let kept = Kept { number: NumberCopy::new(number)?, checksum: moduli.checksum(), moduli };
     Ok(Modulus(cache.keep(number.address(), kept)?))
 }
 

@@ -15,11 +15,17 @@ const USUAL_EXPONENT: u64 = 65_537;
 /// Of moduli that are not set up, by address.
 static USES: Uses = Uses::new();
 
+/// A public exponent, unless it is the usual one, which needs no reading.
+fn read_unusual(e: Number) -> Result<Option<Words>, Declined> {
+    (!e.is(USUAL_EXPONENT)).then(|| e.read()).transpose()
+}
+
 /// The private operation on a blinded `input`. `may_keep` says that we will hear when the key is freed.
 pub fn private(out: Output, input: Number, key: &RsaKey, may_keep: bool) -> Result<(), Declined> {
     let private = rsa_keys::private(key, may_keep)?;
-    let (input, e) = (input.read_padded(key.n()?.bits())?, key.e()?.read()?);
-    let outcome = moduli::of_rsa(key.n()?)?.write(out, |n, out| private.crt.pow(out, &input, n, &e));
+    let (input, unusual) = (input.read_padded(key.n()?.bits())?, read_unusual(key.e()?)?);
+    let e = unusual.as_deref().unwrap_or(&[USUAL_EXPONENT]);
+    let outcome = moduli::of_rsa(key.n()?)?.write(out, |n, out| private.crt.pow(out, &input, n, e));
     if let Err(Declined(Fallback::Fault)) = outcome {
         private.retire();
     }
@@ -33,8 +39,8 @@ pub fn public(out: Output, base: Number, bytes: Option<&[u8]>, e: Number, n: Num
         Some(bytes) => Words::from_be_bytes(bytes)?,
         None => base.read()?,
     };
-    let e = e.read()?;
-    modulus.write(out, |n, out| pow_vartime(n, out, &base, &e))
+    let unusual = read_unusual(e)?;
+    modulus.write(out, |n, out| pow_vartime(n, out, &base, unusual.as_deref().unwrap_or(&[USUAL_EXPONENT])))
 }
 
 /// OpenSSL has set the modulus up for itself already. A short or small power takes many uses to

@@ -1,6 +1,7 @@
-//! The counters, and sharing between threads. Nothing here waits for another thread, so a fork at
+//! The counters, memory, and sharing between threads. Nothing here waits for another thread, so a fork at
 //! any moment is safe.
 
+mod allocator;
 pub mod counts;
 pub mod environment;
 pub mod handover;

@@ -33,7 +33,7 @@ pub static FMA_TABLE: Multiplier = Multiplier {
     beats_stock: |_| true,
     stands_in: false,
     floating_point: true,
-    stack_words: |_| if cfg!(debug_assertions) { 352 } else { 288 },
+    stack_words: |_| if cfg!(debug_assertions) { 512 } else { 288 },
     tuning: Tuning { wide_windows: true, ..Tuning::SCALAR },
     build: |moduli| match moduli.len() {
         1 => Table::<1>::build(moduli),

@@ -69,9 +69,9 @@ static void flip_in_rsa_key(const char *file)
 
     prepare_steps(file);
     struct blocks public = kept_for(RSA_PUBLIC, 1);
-    CHECK(flip_throughout(&public) >= 3);
+    CHECK(flip_throughout(&public) >= 2);
     struct blocks private = kept_for(RSA_PRIVATE, 1);
-    CHECK(flip_throughout(&private) >= 6 && flip_throughout(&public) >= 3);
+    CHECK(flip_throughout(&private) >= 6 && flip_throughout(&public) >= 2);
 
     /* One half alone is wrong, which is the result that would give the primes away. */
     for (size_t i = 0; i < COUNT(shares); i++) {
@@ -124,7 +124,7 @@ TOPIC(group_faults)
     for (size_t i = 0; i < COUNT(untabled); i++) {
         kept_for(untabled[i], 1);
         struct blocks moduli = numbers_since(start);
-        CHECK(flip_throughout(&moduli) >= 3);
+        CHECK(flip_throughout(&moduli) >= 2);
     }
     flip_in_tables(DSA_VERIFY, 2);
     flip_in_tables(DSA_SIGN, 1);
