@@ -34,13 +34,18 @@ impl Numbers {
                 .ok_or(Fallback::Unsupported)?;
         }
         accept_lengths(lengths)?;
-        let len = lengths.iter().fold(0, |len, bits| bits.div_ceil(64).max(len));
-        let mut words = Words::zeroed(3 * len * lengths.len() + 1)?;
+        Self::read_padded(key, lengths.iter().fold(0, |len, bits| bits.div_ceil(64).max(len)))
+    }
+
+    /// Fails if a number is longer than `len` words.
+    fn read_padded(key: &RsaKey, len: usize) -> Result<Self, Declined> {
+        let mut words = Words::zeroed(3 * len * key.prime_count() + 1)?;
         let (sum, numbers) = words.split_last_mut().ok_or(Fallback::Internal)?;
         for (i, factor) in numbers.chunks_mut(3 * len).enumerate() {
             key.factor(i)?
                 .iter()
                 .zip(factor.chunks_mut(len))
+                .take(if i == 0 { 2 } else { 3 })
                 .try_for_each(|(number, out)| number.read_into(out))?;
         }
         *sum = checksum(numbers);
@@ -61,9 +66,9 @@ impl Numbers {
 
 /// The key in powm's form. `may_keep` says that we will hear when it is freed.
 pub fn private(key: &RsaKey, may_keep: bool) -> Result<Held<'static, Private>, Declined> {
-    let numbers = Numbers::read(key)?;
     if let Some(kept) = PRIVATE.find(key.address()) {
-        if kept.numbers.len == numbers.len && words::are_equal(&kept.numbers.words, &numbers.words) == 1 {
+        let now = Numbers::read_padded(key, kept.numbers.len);
+        if now.is_ok_and(|now| words::are_equal(&kept.numbers.words, &now.words) == 1) {
             return Ok(Held::Shared(kept));
         }
         let key_has_changed = kept.numbers.is_intact();
@@ -72,6 +77,7 @@ pub fn private(key: &RsaKey, may_keep: bool) -> Result<Held<'static, Private>, D
             return Err(Fallback::Fault.into());
         }
     }
+    let numbers = Numbers::read(key)?;
     let crt = CrtKey::new(&try_collect(numbers.factors().map(Ok::<_, Declined>))?, settings().choice)?;
     let private = Private { numbers, crt };
     Ok(if may_keep { PRIVATE.keep(key.address(), private) } else { Held::own(private) }?)
