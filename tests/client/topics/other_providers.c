@@ -1,6 +1,8 @@
 /* powm beside other providers, and under property queries. */
 #include "client.h"
 
+#include <openssl/conf.h>
+
 /* Frees the context. */
 static void show_signature(const char *what, EVP_PKEY_CTX *ctx, const EVP_MD *digest, unsigned outcomes)
 {
@@ -58,7 +60,9 @@ static int show_provider(OSSL_PROVIDER *provider, void *unused)
 /* Loads those that $PROVIDERS names. The mock stands for a token, since it offers RSA keys too. */
 BARE_TOPIC(own_providers)
 {
-    char *names = strdup(getenv("PROVIDERS"));
+    const char *wanted = getenv("PROVIDERS");
+    CHECK(wanted != NULL);
+    char *names = strdup(wanted);
 
     offer_mock();
     for (char *name = strtok(names, " "); name != NULL; name = strtok(NULL, " "))
