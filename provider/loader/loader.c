@@ -6,7 +6,7 @@
  * This is C because OpenSSL treats a config module that cannot load as an error. So it is tiny, needs
  * only the C library, and stays as it is while powm.so changes.
  */
-#define _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include <dlfcn.h>
 #include <link.h>
 #include <stdatomic.h>
