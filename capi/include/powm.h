@@ -11,7 +11,8 @@
  * modulus's highest set bit, unless the function's name ends in _vartime. So pad a secret to a fixed
  * length. The library wipes its own copies.
  *
- * An object keeps no pointer to what it was made from, and any number of threads may use it at once.
+ * An object keeps no pointer to what it was made from. Any number of threads may use it at once,
+ * unless it is a powm_prover.
  */
 
 #ifndef POWM_H
@@ -51,6 +52,7 @@ typedef enum {
     POWM_ERR_DAMAGED_CHECKPOINT = 22,
     POWM_ERR_FOREIGN_CHECKPOINT = 23,
     POWM_ERR_FAULTY_MACHINE = 24,
+    POWM_ERR_SELF_TEST_FAILED = 25,
 } powm_status;
 
 /**
@@ -228,7 +230,8 @@ powm_status powm_modulus_new(powm_modulus **modulus, const uint8_t *n, size_t n_
 
 /**
  * As powm_modulus_new, on the kernel "auto", "ifma", "fma", "adx" or "portable". Where the CPU lacks
- * that one, or `n` is past its range, an integer kernel serves instead, never "fma".
+ * that one, or `n` is past its range, an integer kernel serves instead, never "fma". A named kernel
+ * that fails its known-answer test, as "fma" does under valgrind, is POWM_ERR_SELF_TEST_FAILED.
  */
 powm_status powm_modulus_with_kernel(powm_modulus **modulus,
                                      const uint8_t *n,

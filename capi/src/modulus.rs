@@ -59,7 +59,8 @@ pub unsafe extern "C" fn powm_modulus_new(modulus: *mut *mut Modulus, n: *const 
 }
 
 /// As powm_modulus_new, on the kernel "auto", "ifma", "fma", "adx" or "portable". Where the CPU lacks
-/// that one, or `n` is past its range, an integer kernel serves instead, never "fma".
+/// that one, or `n` is past its range, an integer kernel serves instead, never "fma". A named kernel
+/// that fails its known-answer test, as "fma" does under valgrind, is POWM_ERR_SELF_TEST_FAILED.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn powm_modulus_with_kernel(
     modulus: *mut *mut Modulus,

@@ -2,8 +2,8 @@
 
 use std::ffi::{CStr, c_char, c_uint};
 
-use powm::Number;
 use powm::internal::try_collect;
+use powm::{Error, Number};
 
 use crate::boundary::{Result, array, create, free, guard, object};
 use crate::{modulus::Modulus, status::Status};
@@ -24,7 +24,7 @@ impl From<Status> for SqrError {
         match status {
             Status::PowmOk => Self::Ok,
             Status::PowmErrOutOfMemory => Self::OutOfMem,
-            Status::PowmErrInternal => Self::Internal,
+            Status::PowmErrInternal | Status::PowmErrSelfTestFailed => Self::Internal,
             _ => Self::BadParams,
         }
     }
@@ -36,14 +36,9 @@ pub struct SqrState {
     len: usize,
 }
 
-fn from_hex(text: &[u8]) -> Result<Number> {
-    let ([b'0', b'x' | b'X', digits @ ..] | digits) = text.trim_ascii();
-    if digits.is_empty() {
-        return Err(BAD_PARAMS);
-    }
-    let append = |byte: u8, &digit| Some(byte << 4 | char::from(digit).to_digit(16)? as u8);
-    let bytes = digits.rchunks(2).rev().map(|pair| pair.iter().try_fold(0, append).ok_or(BAD_PARAMS));
-    Ok(Number::from_be_bytes(&try_collect(bytes)?)?)
+fn from_hex(text: &CStr) -> Result<Number> {
+    let number = Number::from_hex(text.to_str().map_err(|_| BAD_PARAMS)?);
+    number.map_err(|error| if error == Error::InvalidDigit { BAD_PARAMS } else { error.into() })
 }
 
 #[unsafe(no_mangle)]
@@ -72,7 +67,7 @@ pub unsafe extern "C" fn sqr_calculate(
             return Err(BAD_PARAMS);
         }
         // SAFETY: the header's contract.
-        let x = from_hex(unsafe { CStr::from_ptr(x) }.to_bytes())?;
+        let x = from_hex(unsafe { CStr::from_ptr(x) })?;
         let mut bytes = try_collect::<_, Status>((0..state.len).map(|_| Ok(0)))?;
         state.modulus.0.square_repeatedly_vartime(&x, count)?.write_be_bytes(&mut bytes)?;
         let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);

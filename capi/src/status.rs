@@ -34,6 +34,7 @@ pub enum Status {
     PowmErrDamagedCheckpoint = 22,
     PowmErrForeignCheckpoint = 23,
     PowmErrFaultyMachine = 24,
+    PowmErrSelfTestFailed = 25,
 }
 
 /// In the order of the codes.
@@ -41,7 +42,7 @@ const TEXTS: &[&CStr] = &[
     c"success",
     c"a pointer is null",
     c"out of memory",
-    c"the output buffer is shorter than the modulus",
+    c"the output buffer is too short for the result",
     c"the modulus is zero",
     c"the modulus must be odd",
     c"the modulus has more than 65536 bits",
@@ -63,6 +64,7 @@ const TEXTS: &[&CStr] = &[
     c"the checkpoint is damaged, or not one of a proof",
     c"the checkpoint is from another job, with another modulus, base or count",
     c"checks keep failing or memory has changed; this machine computes wrongly",
+    c"the kernel failed its known-answer test on this CPU",
 ];
 
 impl From<Error> for Status {
@@ -89,6 +91,7 @@ impl From<Error> for Status {
             Error::DamagedCheckpoint => Self::PowmErrDamagedCheckpoint,
             Error::ForeignCheckpoint => Self::PowmErrForeignCheckpoint,
             Error::FaultyMachine => Self::PowmErrFaultyMachine,
+            Error::SelfTestFailed => Self::PowmErrSelfTestFailed,
             _ => Self::PowmErrInternal,
         }
     }
@@ -98,4 +101,16 @@ impl From<Error> for Status {
 #[unsafe(no_mangle)]
 pub extern "C" fn powm_strerror(status: c_int) -> *const c_char {
     usize::try_from(status).ok().and_then(|i| TEXTS.get(i)).unwrap_or(&c"an unknown status").as_ptr()
+}
+
+#[test]
+fn a_code_has_the_text_of_its_error() {
+    use Error::*;
+    let of_input = [ZeroModulus, EvenModulus, ModulusTooLarge, ExponentTooLong, BudgetTooSmall, InvalidKey];
+    let of_factors = [InputTooLarge, NotCoprime, NotInvertible, FactorCount];
+    let of_proofs = [UnprovableBase, DamagedCheckpoint, ForeignCheckpoint, FaultyMachine];
+    let of_machine = [OutOfMemory, Fault, NoRandomness, Cancelled, SelfTestFailed];
+    for error in [&of_input[..], &of_factors, &of_proofs, &of_machine].concat() {
+        assert_eq!(TEXTS[Status::from(error) as usize].to_string_lossy(), error.to_string());
+    }
 }

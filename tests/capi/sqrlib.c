@@ -18,7 +18,7 @@ static int gives(Sqr_State *state, uint64_t count, const char *hex, const char *
 
 int main(void)
 {
-    const char *bad[] = {"", " ", "0x", "12g4", "-1", "+1", "1 2", "\xc3\xa9", NULL};
+    const char *bad[] = {"", " ", "0x", "12g4", "-1", "+1", "1 2", "\xc3\xa9", "1\xff", NULL};
     const uint8_t thousand[] = {0x03, 0xe8};
     Sqr_State *state;
     CHECK(SQR_ERR_OK == 0 && SQR_ERR_OUT_OF_MEM == 1 && SQR_ERR_BAD_PARAMS == 2 && SQR_ERR_INTERNAL == 3);
@@ -33,6 +33,7 @@ int main(void)
     CHECK(gives(state, 1, x, "004f88b5911277927853e2405eecd005c6"));
     CHECK(gives(state, 999, out, "0062f225ec9c84f656c4dd390a3ba24e71"));
     CHECK(gives(state, 1, " 0XaBc\r\n", "0000000000000000000000000000733a10"));
+    CHECK(gives(state, 1, "\xef\xbb\xbf 0xabc\n", "0000000000000000000000000000733a10"));
     CHECK(out[sizeof out - 1] == '#');
 
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
