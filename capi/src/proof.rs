@@ -1,6 +1,7 @@
 //! Repeated squaring with a proof.
 
 use std::ffi::c_void;
+use std::ops::ControlFlow;
 
 use crate::boundary::{Output, Result, array, create, free, guard, number, object};
 use crate::modulus::Modulus;
@@ -20,10 +21,21 @@ impl Prover {
     unsafe fn new(modulus: *const Modulus, base: *const u8, base_len: usize, count: u64) -> Result<Self> {
         // SAFETY: the caller's promise.
         let (modulus, base) = unsafe { (object(modulus)?, number(base, base_len)?) };
-        Ok(Self {
-            run: powm::Prover::new_vartime(modulus.odd()?, &base, count)?,
-            len: modulus.0.bits().div_ceil(8),
-        })
+        Ok(Self { run: powm::Prover::new_vartime(modulus.odd()?, &base, count)?, len: modulus.len() })
+    }
+
+    /// Each buffer is null or valid for `out_len` bytes. Both are checked before any work starts.
+    unsafe fn finish(
+        &mut self,
+        [result, proof]: [*mut u8; 2],
+        out_len: usize,
+        watch: impl FnMut(f64) -> ControlFlow<()>,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        let outputs =
+            unsafe { [Output::new(result, out_len, self.len)?, Output::new(proof, out_len, self.len)?] };
+        let (result, proof) = self.run.run(watch)?.ok_or(Status::PowmErrCancelled)?;
+        outputs[0].write(&result).and_then(|()| outputs[1].write(&proof))
     }
 }
 
@@ -43,10 +55,7 @@ pub unsafe extern "C" fn powm_prove_vartime(
     // SAFETY: the header's contract.
     guard(|| unsafe {
         let mut prover = Prover::new(modulus, base, base_len, count)?;
-        match powm_prover_run(&mut prover, result, proof, out_len, None, std::ptr::null_mut()) {
-            Status::PowmOk => Ok(()),
-            error => Err(error),
-        }
+        prover.finish([result, proof], out_len, |_| ControlFlow::Continue(()))
     })
 }
 
@@ -104,10 +113,8 @@ pub unsafe extern "C" fn powm_prover_run(
 ) -> Status {
     // SAFETY: the header's contract.
     guard(|| unsafe {
-        let Prover { run, len } = prover.as_mut().ok_or(Status::PowmErrNullPointer)?;
-        let outputs = [Output::new(result, out_len, *len)?, Output::new(proof, out_len, *len)?];
-        let (result, proof) = run.run(watcher(watch, data))?.ok_or(Status::PowmErrCancelled)?;
-        outputs[0].write(&result).and_then(|()| outputs[1].write(&proof))
+        let prover = prover.as_mut().ok_or(Status::PowmErrNullPointer)?;
+        prover.finish([result, proof], out_len, watcher(watch, data))
     })
 }
 

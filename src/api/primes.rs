@@ -1,7 +1,7 @@
 use super::Number;
 use crate::algorithm::primes::{self, Context, PrimeKind, Source, Watch};
 use crate::error::Error;
-use crate::kernel::{Choice, KernelName, Words, wiping};
+use crate::kernel::{Choice, KernelName, wiping};
 use std::ops::ControlFlow;
 
 /// Whether `n` is prime. Whoever chose it, a composite passes with a chance of at most 2^-128.
@@ -42,7 +42,8 @@ pub fn generate_safe_prime_vartime(bits: usize) -> Result<Number, Error> {
     Primes::new().generate_vartime(bits, PrimeKind::Safe)
 }
 
-/// Tests and searches with your own random bytes, a chosen kernel, or a way to cancel.
+/// Tests and searches with your own random bytes, a chosen kernel, or a way to cancel. Unlike the
+/// crate's other types, it stays on the thread that made it.
 ///
 /// ```
 /// use powm::{Error, PrimeKind, Primes};
@@ -109,13 +110,13 @@ impl<'a> Primes<'a> {
     /// [`Error::PrimeLength`] below the kind's least length or above 16,384 bits, [`Error::NoRandomness`]
     /// or [`Error::Cancelled`].
     pub fn generate(&mut self, bits: usize, kind: PrimeKind) -> Result<Number, Error> {
-        number(bits, self.with_context(|context| primes::generate(context, bits, kind))?)
+        self.with_context(|context| Number::cut(&primes::generate(context, bits, kind)?, bits))
     }
 
     /// As [`Self::generate`], but the first such prime after a random number. Its time gives the prime
     /// away, and one that follows a long gap is more likely.
     pub fn generate_vartime(&mut self, bits: usize, kind: PrimeKind) -> Result<Number, Error> {
-        number(bits, self.with_context(|context| primes::generate_vartime(context, bits, kind))?)
+        self.with_context(|context| Number::cut(&primes::generate_vartime(context, bits, kind)?, bits))
     }
 
     fn with_context<T>(&mut self, work: impl FnOnce(&mut Context) -> T) -> T {
@@ -138,13 +139,6 @@ impl std::fmt::Debug for Primes<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Primes").finish_non_exhaustive()
     }
-}
-
-fn number(bits: usize, prime: Words) -> Result<Number, Error> {
-    Number::compute(bits, |out| {
-        out.copy_from_slice(&prime);
-        Ok(())
-    })
 }
 
 #[cfg(any(unix, windows, target_os = "wasi"))]

@@ -87,12 +87,7 @@ impl Prover {
         mut watch: impl FnMut(f64) -> ControlFlow<()>,
     ) -> Result<Option<(Number, Number)>, Error> {
         let bits = self.0.bits();
-        let number = |words: &[u64]| {
-            Number::compute(bits, |out| {
-                out.copy_from_slice(words);
-                Ok(())
-            })
-        };
+        let number = |words| Number::cut(words, bits);
         self.0.run(&mut watch)?.map(|[result, proof]| Ok((number(result)?, number(proof)?))).transpose()
     }
 

@@ -216,6 +216,29 @@ fn clones_outlive_their_originals_and_getters_give_what_went_in() {
             let table = FixedBase::new(odd, &ours(&g), 400, 40 << 10).unwrap().clone();
             assert_eq!((table.base(), table.modulus()), (ours(&g), odd.to_number()));
             assert_is(table.pow(&ours(&e)), &g.modpow(&e, &n));
+            let table = FixedBaseVartime::new(odd, &ours(&g), 400, 40 << 10).unwrap().clone();
+            assert_eq!((table.base(), table.modulus()), (ours(&g), odd.to_number()));
+            assert_is(table.pow_vartime(&ours(&e)), &g.modpow(&e, &n));
         }
     }
 }
+
+#[test]
+#[cfg(feature = "proofs")]
+fn primes_and_proofs_have_the_fewest_bytes_that_their_range_needs() {
+    for bits in [3, 8, 9, 64, 65, 129] {
+        let primes = [crate::generate_prime(bits).unwrap(), crate::generate_prime_vartime(bits).unwrap()];
+        let modulus = OddModulus::new(&primes[0].resized(40).unwrap()).unwrap();
+        let (result, proof) = modulus.prove_vartime(&2.into(), 1).unwrap();
+        assert_eq!([&primes[0], &primes[1], &result, &proof].map(Number::byte_len), [bits.div_ceil(8); 4]);
+    }
+}
+
+/// A private field could take this from a type, and no other code of the crate would notice.
+const _: () = {
+    const fn threads_may_share<T: Send + Sync>() {}
+    threads_may_share::<(Number, Modulus, OddModulus, Residue, CrtKey, CrtModulus)>();
+    threads_may_share::<(FixedBase, FixedBaseVartime, ResidueSet, Error, Kernel)>();
+    #[cfg(feature = "proofs")]
+    threads_may_share::<crate::Prover>();
+};
