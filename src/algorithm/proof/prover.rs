@@ -40,6 +40,9 @@ pub struct Prover {
     /// All of this can be made again from the state.
     row: Option<Row>,
     pub faults: u64,
+    /// Since each check last passed. A stop does not reset them.
+    failed_stretches: u32,
+    failed_proofs: u32,
 }
 
 impl Prover {
@@ -52,7 +55,17 @@ impl Prover {
         let (value, proof) = (Words::resized(base, n.len())?, Words::resized(&[1], n.len())?);
         let table = Words::resized(&value, plan.entries(count) * n.len())?;
         let state = State { done: 0, value, rows: plan.rows, proof, table };
-        let mut prover = Self { modulus, count, plan, state, seals: [0; 2], row: None, faults: 0 };
+        let mut prover = Self {
+            modulus,
+            count,
+            plan,
+            state,
+            seals: [0; 2],
+            row: None,
+            faults: 0,
+            failed_stretches: 0,
+            failed_proofs: 0,
+        };
         prover.adopt_state();
         Ok(prover)
     }
@@ -71,6 +84,7 @@ impl Prover {
 
     pub(super) fn adopt_state(&mut self) {
         (self.seals, self.row) = ([self.table_seal(0, 0), self.state_seal()], None);
+        (self.failed_stretches, self.failed_proofs) = (0, 0);
     }
 
     /// The seal of the checked entries, given that of those before `first`.
@@ -103,14 +117,15 @@ impl Prover {
 
     /// Works until the result and its proof are known and verified, or `watch` says to stop.
     pub fn run(&mut self, watch: &mut Watch) -> Result<Option<[&[u64]; 2]>, Error> {
-        let (mut stopped, mut failed_stretches, mut failed_proofs) = (false, 0, 0);
+        let mut stopped = false;
         loop {
             if self.seals[1] != self.state_seal()
-                || failed_stretches.max(failed_proofs) == MOST_FAILURES_IN_A_ROW
+                || self.failed_stretches.max(self.failed_proofs) == MOST_FAILURES_IN_A_ROW
             {
                 return Err(Error::FaultyMachine);
             }
-            if stopped {
+            // A whole proof is verified first, as its checkpoint leaves out the table that could mend it.
+            if stopped && self.state.rows > 0 {
                 return Ok(None);
             }
             let mut go_on = |progress| {
@@ -119,7 +134,7 @@ impl Prover {
             };
             if self.state.done < self.count {
                 let is_right = self.square(&mut go_on)?;
-                failed_stretches = if is_right { 0 } else { failed_stretches + 1 };
+                self.failed_stretches = if is_right { 0 } else { self.failed_stretches + 1 };
                 self.faults += u64::from(!is_right);
             } else if self.state.rows > 0 {
                 self.add_row(&mut go_on)?;
@@ -132,7 +147,7 @@ impl Prover {
                 words::copy(&mut self.state.proof, &[1]);
                 (self.state.rows, self.row) = (self.plan.rows, None);
                 (self.seals[1], self.faults) = (self.state_seal(), self.faults + 1);
-                failed_proofs += 1;
+                self.failed_proofs += 1;
             }
         }
     }

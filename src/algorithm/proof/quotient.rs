@@ -67,12 +67,15 @@ impl Quotient {
 fn divide(remainder: &mut [u64; 4], width: u64, prime: &[u64; 4], reciprocal: u64) -> usize {
     // The estimate has 30 right bits and is never too large, so it is seldom one too small.
     let mut digit = ((u128::from(remainder[3]) * u128::from(reciprocal)) >> (96 - width)) as u64;
-    let mut rest = [0; 5];
-    rest[4] = words::add_multiple(&mut rest, remainder, 1 << width);
-    let mut multiple = [0; 5];
-    multiple[4] = words::add_multiple(&mut multiple, prime, digit);
-    words::subtract_masked(&mut rest, &multiple, u64::MAX);
-    if words::is_below(&rest, prime) == 0 {
+    // Adding `digit (!prime + 1)` subtracts the multiple, and leaves `digit` too much in the top word.
+    let (mut rest, mut carry) = ([0; 5], digit);
+    for i in 0..4 {
+        let shifted = u128::from(remainder[i]) * u128::from(1u64 << width);
+        let total = shifted + u128::from(digit) * u128::from(!prime[i]) + u128::from(carry);
+        (rest[i], carry) = (total as u64, (total >> 64) as u64);
+    }
+    rest[4] = carry - digit;
+    if rest[4] > 0 || rest[..4].iter().rev().ge(prime.iter().rev()) {
         words::subtract_masked(&mut rest, prime, u64::MAX);
         digit += 1;
     }

@@ -176,6 +176,15 @@ fn a_checkpoint_that_is_damaged_or_foreign_changes_nothing() {
     assert_eq!(finish(&mut prover), Ok(job.answer()));
 }
 
+fn strike_once(at: u64, damage: fn(&mut Session, &mut Slot)) {
+    let mut calls = 0..;
+    DAMAGE.set(Some(Box::new(move |session, x| {
+        if calls.next() == Some(at) {
+            damage(session, x)
+        }
+    })));
+}
+
 #[test]
 fn a_fault_anywhere_is_found_and_made_up_for() {
     let job = Job::new(100, 700);
@@ -185,17 +194,46 @@ fn a_fault_anywhere_is_found_and_made_up_for() {
     for (at, damage) in
         (0..700u64.div_ceil(plan.block) + plan.rows).flat_map(|at| damages.map(|damage| (at, damage)))
     {
-        let mut calls = 0..;
-        DAMAGE.set(Some(Box::new(move |session, x| {
-            if calls.next() == Some(at) {
-                damage(session, x)
-            }
-        })));
+        strike_once(at, damage);
         let mut prover = job.prover(Choice::Auto).unwrap();
         assert_eq!((finish(&mut prover).as_ref(), prover.faults), (Ok(&answer), 1), "{at}");
     }
-    DAMAGE.set(Some(Box::new(|_, x| x.clear())));
-    assert_eq!(finish(&mut job.prover(Choice::Auto).unwrap()), Err(Error::FaultyMachine));
+}
+
+#[test]
+fn a_lasting_fault_ends_a_run_however_often_it_stops() {
+    for (step, in_proof) in
+        [Continue(()), Break(())].into_iter().flat_map(|step| [(step, false), (step, true)])
+    {
+        let mut prover = Job::new(100, 700).prover(Choice::Auto).unwrap();
+        DAMAGE.set(None);
+        while in_proof && prover.squarings_done() < 700 {
+            prover.run(&mut |_| Break(())).unwrap();
+        }
+        DAMAGE.set(Some(Box::new(|_, x| x.clear())));
+        let error = (0..1000).find_map(|_| prover.run(&mut |_| step).err());
+        assert_eq!((error, prover.faults), (Some(Error::FaultyMachine), 5));
+    }
+}
+
+#[test]
+fn every_checkpoint_can_mend_a_faulty_proof() {
+    let job = Job::new(100, 700);
+    let mut prover = job.prover(Choice::Auto).unwrap();
+    while prover.squarings_done() < 700 {
+        prover.run(&mut |_| Break(())).unwrap();
+    }
+    strike_once(0, |session, x| session.load(x, &[&[7]]));
+    let mut saved = Vec::new();
+    while prover.run(&mut |_| Break(())).unwrap().is_none() {
+        saved.push(prover.checkpoint().unwrap());
+    }
+    assert_eq!(prover.faults, 1);
+    for checkpoint in saved {
+        prover = job.prover(Choice::Auto).unwrap();
+        prover.resume(&checkpoint).unwrap();
+        assert_eq!(finish(&mut prover), Ok(job.answer()));
+    }
 }
 
 #[test]
