@@ -15,17 +15,30 @@ const USUAL_EXPONENT: u64 = 65_537;
 /// Of moduli that are not set up, by address.
 static USES: Uses = Uses::new();
 
-/// A public exponent, unless it is the usual one, which needs no reading.
-fn read_unusual(e: Number) -> Result<Option<Words>, Declined> {
-    (!e.is(USUAL_EXPONENT)).then(|| e.read()).transpose()
+/// A public exponent. The usual one needs no reading.
+enum Exponent {
+    Usual,
+    Other(Words),
+}
+
+impl Exponent {
+    fn read(e: Number) -> Result<Self, Declined> {
+        Ok(if e.is(USUAL_EXPONENT) { Self::Usual } else { Self::Other(e.read()?) })
+    }
+
+    fn words(&self) -> &[u64] {
+        match self {
+            Self::Usual => &[USUAL_EXPONENT],
+            Self::Other(words) => words,
+        }
+    }
 }
 
 /// The private operation on a blinded `input`. `may_keep` says that we will hear when the key is freed.
 pub fn private(out: Output, input: Number, key: &RsaKey, may_keep: bool) -> Result<(), Declined> {
     let private = rsa_keys::private(key, may_keep)?;
-    let (input, unusual) = (input.read_padded(key.n()?.bits())?, read_unusual(key.e()?)?);
-    let e = unusual.as_deref().unwrap_or(&[USUAL_EXPONENT]);
-    let outcome = moduli::of_rsa(key.n()?)?.write(out, |n, out| private.crt.pow(out, &input, n, e));
+    let (input, e) = (input.read_padded(key.n()?.bits())?, Exponent::read(key.e()?)?);
+    let outcome = moduli::of_rsa(key.n()?)?.write(out, |n, out| private.crt.pow(out, &input, n, e.words()));
     if let Err(Declined(Fallback::Fault)) = outcome {
         private.retire();
     }
@@ -39,14 +52,14 @@ pub fn public(out: Output, base: Number, bytes: Option<&[u8]>, e: Number, n: Num
         Some(bytes) => Words::from_be_bytes(bytes)?,
         None => base.read()?,
     };
-    let unusual = read_unusual(e)?;
-    modulus.write(out, |n, out| pow_vartime(n, out, &base, unusual.as_deref().unwrap_or(&[USUAL_EXPONENT])))
+    let e = Exponent::read(e)?;
+    modulus.write(out, |n, out| pow_vartime(n, out, &base, e.words()))
 }
 
 /// OpenSSL has set the modulus up for itself already. A short or small power takes many uses to
 /// repay a second set-up, and the very briefest never does.
 fn earned_modulus(n: Number, e: Number) -> Result<Modulus, Declined> {
-    let (bits, is_short) = (n.bits(), !e.is(USUAL_EXPONENT) && e.bits() <= 16);
+    let (bits, is_short) = (n.bits(), e.bits() <= 16);
     if settings().choice != Choice::Auto || bits >= 1024 && !is_short {
         return moduli::of_rsa(n);
     }

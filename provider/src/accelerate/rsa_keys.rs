@@ -28,10 +28,13 @@ impl Numbers {
         let mut lengths = [0; MAX_PRIMES];
         let lengths = &mut lengths[..key.prime_count()];
         for (i, length) in lengths.iter_mut().enumerate() {
-            let [prime, exponent, coefficient] = key.factor(i)?.map(|number| number.bits());
-            *length = Some(prime)
-                .filter(|_| prime >= exponent.max(coefficient).max(1))
-                .ok_or(Fallback::Unsupported)?;
+            let mut bits = [0; 3];
+            key.factor(i).zip(&mut bits).try_for_each(|(number, bits)| number.map(|n| *bits = n.bits()))?;
+            let [prime, exponent, coefficient] = bits;
+            if prime < exponent.max(coefficient).max(1) {
+                return Err(Fallback::Unsupported.into());
+            }
+            *length = prime;
         }
         accept_lengths(lengths)?;
         Self::read_padded(key, lengths.iter().fold(0, |len, bits| bits.div_ceil(64).max(len)))
@@ -42,11 +45,7 @@ impl Numbers {
         let mut words = Words::zeroed(3 * len * key.prime_count() + 1)?;
         let (sum, numbers) = words.split_last_mut().ok_or(Fallback::Internal)?;
         for (i, factor) in numbers.chunks_mut(3 * len).enumerate() {
-            key.factor(i)?
-                .iter()
-                .zip(factor.chunks_mut(len))
-                .take(if i == 0 { 2 } else { 3 })
-                .try_for_each(|(number, out)| number.read_into(out))?;
+            key.factor(i).zip(factor.chunks_mut(len)).try_for_each(|(number, out)| number?.read_into(out))?;
         }
         *sum = checksum(numbers);
         Ok(Self { words, len })

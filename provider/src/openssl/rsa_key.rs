@@ -64,10 +64,9 @@ impl<'a> RsaKey<'a> {
         self.count
     }
 
-    /// Prime `i` in the order of PKCS #1, with its exponent and its coefficient. The first has no
-    /// coefficient, so the prime stands in.
-    pub fn factor(&self, i: usize) -> Result<[Number<'a>; 3], Fallback> {
-        Ok([self.number(1 + i, 0)?, self.number(1 + i, 1)?, self.number(1 + i, if i == 0 { 0 } else { 2 })?])
+    /// Prime `i` in the order of PKCS #1, then its exponent, and for all but the first its coefficient.
+    pub fn factor(&self, i: usize) -> impl Iterator<Item = Result<Number<'a>, Fallback>> {
+        (0..if i == 0 { 2 } else { 3 }).map(move |column| self.number(1 + i, column))
     }
 
     /// Every number, or `None` where the key has none. It is an error if one is negative.
