@@ -21,6 +21,11 @@ fn longest(powers: &[Power]) -> usize {
     powers.iter().fold(0, |bits, power| power.bits.max(bits))
 }
 
+/// Two tables of six-bit windows would crowd the first cache.
+fn width(moduli: &Moduli, powers: &[Power]) -> usize {
+    window_width(moduli, longest(powers)).min(5)
+}
+
 /// How many copies of the modulus earn their set-up and their own squarings. A short modulus leaves the
 /// multiplier waiting, so that a second copy is nearly free.
 fn copies_for(modulus: &Moduli, powers: &[Power]) -> usize {
@@ -40,7 +45,7 @@ pub fn multi_pow(modulus: &Moduli, choice: Choice, out: &mut [u64], powers: &[Po
     let copies = (wanted > 1).then(|| Moduli::leading(list, choice, Burst::Long)).transpose()?;
     let moduli = copies.as_ref().unwrap_or(modulus);
     let copies = moduli.divisors().len();
-    let table_bytes = moduli.slot_bytes() << window_width(moduli, longest(powers));
+    let table_bytes = moduli.slot_bytes() << width(moduli, powers);
 
     let mut slots = moduli.slots(3)?;
     let ([shares, product, x], _) = slots.split();
@@ -62,7 +67,7 @@ pub fn multi_pow(modulus: &Moduli, choice: Choice, out: &mut [u64], powers: &[Po
 
 /// Deals the powers into *rows* of one for each copy of the modulus, and sets `x` to the rows' product.
 fn pass(moduli: &Moduli, session: &mut Session, x: &mut Slot, powers: &[Power]) -> Result<(), Error> {
-    let (copies, width) = (moduli.divisors().len(), window_width(moduli, longest(powers)));
+    let (copies, width) = (moduli.divisors().len(), width(moduli, powers));
     let rows = powers.chunks(copies);
     let (mut tables, mut factors) = (moduli.slots(rows.len() << width)?, moduli.slots(rows.len())?);
     for (row, mut table) in rows.clone().zip(tables.chunks_mut(1 << width)) {
@@ -73,7 +78,8 @@ fn pass(moduli: &Moduli, session: &mut Session, x: &mut Slot, powers: &[Power]) 
     }
 
     session.one(x);
-    for at in (0..longest(powers)).step_by(width).rev() {
+    let bits = longest(powers);
+    for at in (0..bits).step_by(width).rev() {
         // The scans come first, so that no multiplication waits for one.
         let mut count = 0;
         for (row, table) in rows.clone().zip(tables.chunks(1 << width)).filter(|(row, _)| at < longest(row)) {
@@ -86,7 +92,9 @@ fn pass(moduli: &Moduli, session: &mut Session, x: &mut Slot, powers: &[Power]) 
             );
             count += 1;
         }
-        (0..width).for_each(|_| session.square(x));
+        if at + width < bits {
+            (0..width).for_each(|_| session.square(x));
+        }
         (0..count).for_each(|i| session.multiply(x, &factors[i]));
     }
     Ok(())

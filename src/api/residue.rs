@@ -89,15 +89,19 @@ impl<'a> Residue<'a> {
     }
 
     /// This as an operand of arithmetic modulo `modulus`.
+    #[inline]
     #[track_caller]
     fn operand_for(&self, modulus: &OddModulus) -> &Slot {
         assert!(
-            std::ptr::eq(self.modulus, modulus)
-                || self.modulus.moduli.has_form_of(&modulus.moduli)
-                    && declassify(words::are_equal(self.modulus.words(), modulus.words())) == 1,
+            std::ptr::eq(self.modulus, modulus) || self.has_copy_of(modulus),
             "the two residues have different moduli or kernels"
         );
         self.register.slot()
+    }
+
+    fn has_copy_of(&self, modulus: &OddModulus) -> bool {
+        self.modulus.moduli.has_form_of(&modulus.moduli)
+            && declassify(words::are_equal(self.modulus.words(), modulus.words())) == 1
     }
 }
 

@@ -28,10 +28,12 @@ pub struct Cpu(u8);
 impl Cpu {
     #[inline]
     pub fn this() -> Self {
-        if FEATURES.load(Relaxed) == 0 {
-            FEATURES.store(DETECTED | detect(), Relaxed);
+        let mut features = FEATURES.load(Relaxed);
+        if features == 0 {
+            features = DETECTED | detect();
+            FEATURES.store(features, Relaxed);
         }
-        Self(FEATURES.load(Relaxed))
+        Self(features)
     }
 
     #[cfg(all(test, vectors, adx))]

@@ -81,6 +81,7 @@ impl Divisor {
     ///
     /// The quotient is never too large. It falls short by under 1/4 for `top`, 1/32 for the
     /// reciprocal, 1/8 for the bits of `x` left out, and 1 for rounding down.
+    #[inline(always)]
     fn step(&self, x: &mut [u64], shift: usize, low: u64) {
         let from = self.bits as isize - 4;
         let leading = bits_around(x, from - shift as isize) | bits_around(&[low], from);
@@ -107,9 +108,14 @@ impl Divisor {
 
     /// `x = value mod N`, for a value of any length.
     pub fn remainder(&self, x: &mut [u64], value: &[u64]) {
+        self.remainder_of_bits(x, value, 64 * value.len());
+    }
+
+    /// The same for a value below `2^bits`.
+    pub fn remainder_of_bits(&self, x: &mut [u64], value: &[u64], bits: usize) {
         // What lies above `unread` has no more bits than `N`, so it is below `2 N`.
-        let mut unread = (64 * value.len()).saturating_sub(self.bits);
-        (0..).step_by(64).zip(x.iter_mut()).for_each(|(at, word)| *word = bits_at(value, unread + at));
+        let mut unread = bits.saturating_sub(self.bits);
+        words::shift_right(x, value, unread);
         while unread > 0 {
             let shift = unread.min(STEP);
             unread -= shift;
@@ -138,6 +144,6 @@ impl Divisor {
     /// `x = x - y mod N`, for a difference from `-N` to below `N`.
     pub fn subtract(&self, x: &mut [u64], y: &[u64]) {
         let borrow = words::subtract_masked(x, y, u64::MAX);
-        words::add_multiple(x, self.padded(), hide(borrow));
+        words::add_masked(x, self.padded(), words::mask(borrow));
     }
 }

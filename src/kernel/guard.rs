@@ -28,42 +28,56 @@ impl Guard {
     }
 
     /// For work that is known to stay within so many words of stack.
+    #[inline(always)]
     #[cfg_attr(not(vectors), expect(unused_variables))]
     pub fn shallow(floating_point: bool, stack_words: usize) -> Self {
         Self {
             stack_words: stack_words.min(STACK_WORDS),
             #[cfg(vectors)]
-            callers_mxcsr: floating_point.then(|| replace_mxcsr(DEFAULT_MXCSR)),
+            callers_mxcsr: (floating_point.then(mxcsr).filter(|&old| old != DEFAULT_MXCSR))
+                .inspect(|_| set_mxcsr(DEFAULT_MXCSR)),
             _this_thread: PhantomData,
         }
     }
 }
 
+/// The depths that are quickest to wipe.
+pub const SMALL_FRAME_WORDS: usize = 72;
+pub const MEDIUM_FRAME_WORDS: usize = 144;
+/// Past 2 KB, glibc's `memset` takes an instruction whose start costs more than a shallow wipe.
+const PIECE_WORDS: usize = 192;
+
 impl Drop for Guard {
-    #[inline(never)]
+    #[inline(always)]
     fn drop(&mut self) {
-        let mut stack = [MaybeUninit::<u64>::uninit(); STACK_WORDS];
-        // Past 2 KB, glibc's `memset` takes an instruction whose start costs more than a shallow wipe.
-        let piece = if self.stack_words < STACK_WORDS { 192 } else { STACK_WORDS };
-        for words in stack[STACK_WORDS - self.stack_words..].chunks_mut(piece) {
-            // SAFETY: the length is the slice's. Unlike `fill`, this is fast without optimisation.
-            unsafe { words.as_mut_ptr().write_bytes(0, words.len()) };
-            zeroize::optimization_barrier(words);
+        match self.stack_words {
+            ..=SMALL_FRAME_WORDS => wipe_frame::<SMALL_FRAME_WORDS>(),
+            ..=MEDIUM_FRAME_WORDS => wipe_frame::<MEDIUM_FRAME_WORDS>(),
+            STACK_WORDS => wipe_frame::<STACK_WORDS>(),
+            depth => wipe_in_pieces(depth),
         }
         // Under any kernel, since the C library copies memory through the widest registers.
         wipe_vector_registers();
         #[cfg(vectors)]
-        self.callers_mxcsr.map(replace_mxcsr);
+        self.callers_mxcsr.map(set_mxcsr);
     }
 }
 
-pub const SMALL_FRAME_WORDS: usize = 72;
-
-/// What a guard does, at a fraction of the cost, after integer work that spilled only a few registers.
 #[inline(never)]
-pub fn wipe_small_frame() {
-    super::memory::wipe(&mut [0; SMALL_FRAME_WORDS]);
-    wipe_vector_registers();
+fn wipe_frame<const WORDS: usize>() {
+    wipe(&mut [MaybeUninit::uninit(); WORDS]);
+}
+
+#[inline(never)]
+fn wipe_in_pieces(depth: usize) {
+    [MaybeUninit::uninit(); STACK_WORDS][STACK_WORDS - depth..].chunks_mut(PIECE_WORDS).for_each(wipe);
+}
+
+#[inline(always)]
+fn wipe(words: &mut [MaybeUninit<u64>]) {
+    // SAFETY: the length is the slice's. Unlike `fill`, this is fast without optimisation.
+    unsafe { words.as_mut_ptr().write_bytes(0, words.len()) };
+    zeroize::optimization_barrier(words);
 }
 
 /// Runs `work` in frames of its own, and wipes those. A session's guard reaches only below the function
@@ -82,17 +96,20 @@ pub fn wiping<T>(work: impl FnOnce() -> T) -> T {
 }
 
 #[cfg(vectors)]
-fn replace_mxcsr(new: u32) -> u32 {
-    let mut old = 0;
-    // SAFETY: both pointers are valid. The new mode is the default, or the one that the caller had.
-    unsafe {
-        std::arch::asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut old, in(reg) &new, options(nostack))
-    };
-    old
+fn mxcsr() -> u32 {
+    let mut value = 0;
+    // SAFETY: the pointer is valid.
+    unsafe { std::arch::asm!("stmxcsr [{}]", in(reg) &mut value, options(nostack)) };
+    value
+}
+
+#[cfg(vectors)]
+fn set_mxcsr(value: u32) {
+    // SAFETY: the pointer is valid. The new mode is the default, or the one that the caller had.
+    unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &value, options(nostack)) };
 }
 
 #[cfg(target_arch = "x86_64")]
-#[inline(always)]
 fn wipe_vector_registers() {
     use {super::cpu::Feature, std::arch::asm};
     // SAFETY: each instruction is tested for, and the clobbers cover every vector register.
@@ -106,7 +123,14 @@ fn wipe_vector_registers() {
             );
         }
         if Feature::Fma.is_present() {
-            asm!("vzeroall", clobber_abi("sysv64"));
+            // Faster than `vzeroall`.
+            asm!(
+                ".irp i, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
+                r"vpxor xmm\i, xmm\i, xmm\i",
+                ".endr",
+                "vzeroupper",
+                clobber_abi("sysv64")
+            );
         } else {
             asm!(
                 ".irp i, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",

@@ -2,6 +2,8 @@
 
 #[cfg(adx)]
 mod adx;
+#[cfg(any(vectors, test))]
+mod bits;
 mod checksum;
 mod choice;
 mod cpu;
@@ -63,7 +65,7 @@ struct Sizes {
     temp: usize,
     /// The Montgomery radix is `R = 2^radix_bits`.
     radix_bits: usize,
-    /// The words of a result, if it may reach `2^57 N`. Else zero.
+    /// The bits of a result, if it may reach `2^57 N`. Else zero.
     long_result: usize,
 }
 
@@ -91,7 +93,20 @@ trait Kernel: Send + Sync {
     /// `x = x y / R`
     fn multiply(&self, x: &mut [u64], y: &[u64], temp: &mut [u64]);
 
+    /// Itself, if it can double a square at no cost.
+    #[cfg(feature = "primes")]
+    fn doubler(&self) -> Option<&dyn Doubler> {
+        None
+    }
+
     /// Reads every slot of `entries`, and ORs modulus `k`'s share of slot `index[k]` into `x`.
     /// An index past the end adds nothing.
     fn select(&self, x: &mut [u64], entries: &[u64], index: &[u64; MAX_MODULI]);
+}
+
+/// A [`Kernel`] whose `R` is 1.
+#[cfg(feature = "primes")]
+trait Doubler {
+    /// `x = x x 2^bits[k]` for each modulus `k`. Each bit is 0 or 1, and may be secret.
+    fn square_and_double(&self, x: &mut [u64], bits: [u64; MAX_MODULI], temp: &mut [u64]);
 }

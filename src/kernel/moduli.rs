@@ -164,6 +164,12 @@ impl Moduli {
         self.sizes.radix_bits
     }
 
+    /// Whether [`Session::square_and_double`] serves. `R` is then 1.
+    #[cfg(feature = "primes")]
+    pub(crate) fn can_double(&self) -> bool {
+        self.kernel.doubler().is_some()
+    }
+
     /// Whether each takes the other's slots, given that their moduli are equal.
     pub(crate) fn has_form_of(&self, other: &Self) -> bool {
         self.multiplier == other.multiplier && self.divisors.len() == other.divisors.len()
@@ -195,19 +201,20 @@ impl Moduli {
 
     /// Words of room for a remainder modulo any of the moduli, and for the result that it comes from.
     pub(super) fn room(&self) -> usize {
-        self.divisors.iter().map(Divisor::room).fold(0, usize::max) + self.sizes.long_result
+        self.divisors.iter().map(Divisor::room).fold(0, usize::max) + self.sizes.long_result.div_ceil(64)
     }
 
     /// Modulus `k`'s share of `x`, fully reduced, at the start of `room`.
     pub(super) fn reduced<'a>(&self, room: &'a mut [u64], x: &Slot, k: usize) -> &'a mut [u64] {
         let divisor = &self.divisors[k];
-        let (value, long) = room[..divisor.room() + self.sizes.long_result].split_at_mut(divisor.room());
+        let (value, long) = room.split_at_mut(divisor.room());
+        let long = &mut long[..self.sizes.long_result.div_ceil(64)];
         if long.is_empty() {
             self.kernel.unpack(&x.0, k, value);
             divisor.reduce(value);
         } else {
             self.kernel.unpack(&x.0, k, long);
-            divisor.remainder(value, long);
+            divisor.remainder_of_bits(value, long, self.sizes.long_result);
         }
         value
     }

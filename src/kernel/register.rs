@@ -1,6 +1,6 @@
 //! Products that come one at a time, where a session for each would cost as much as the product.
 
-use super::guard::{Guard, SMALL_FRAME_WORDS, STACK_WORDS, wipe_small_frame};
+use super::guard::{Guard, STACK_WORDS};
 use super::{Moduli, Multiplier, Slot, Words};
 use crate::error::Error;
 
@@ -10,10 +10,6 @@ use crate::error::Error;
 fn guarded(moduli: &Moduli, product: impl FnOnce()) {
     let Multiplier { floating_point, stack_words, .. } = *moduli.multiplier;
     let stack_words = if cfg!(known_frames) { stack_words(moduli.sizes.slot) } else { STACK_WORDS };
-    if stack_words <= SMALL_FRAME_WORDS && !floating_point {
-        product();
-        return wipe_small_frame();
-    }
     let _guard = Guard::shallow(floating_point, stack_words);
     product();
 }

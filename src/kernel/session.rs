@@ -99,7 +99,7 @@ impl<'a> Session<'a> {
     /// `x = x + y`, in either form. It reduces both fully, at about the cost of a multiplication.
     pub fn add(&mut self, x: &mut Slot, y: &Slot) {
         self.combine(x, y, |modulus, x, y| {
-            words::add_multiple(x, y, 1);
+            words::add_masked(x, y, u64::MAX);
             modulus.subtract_once(x);
         });
     }
@@ -123,6 +123,15 @@ impl<'a> Session<'a> {
     pub fn square(&mut self, x: &mut Slot) {
         self.poller.tick();
         self.moduli.kernel.square(&mut x.0, &mut self.space[..self.moduli.sizes.temp]);
+    }
+
+    /// `x = x x 2^bits[k]`, if the moduli [can](Moduli::can_double). Each bit is 0 or 1.
+    #[inline]
+    #[cfg(feature = "primes")]
+    pub fn square_and_double(&mut self, x: &mut Slot, bits: [u64; MAX_MODULI]) {
+        self.poller.tick();
+        let doubler = self.moduli.kernel.doubler().expect("the caller has asked");
+        doubler.square_and_double(&mut x.0, bits, &mut self.space[..self.moduli.sizes.temp]);
     }
 
     #[inline]

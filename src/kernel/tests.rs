@@ -49,12 +49,35 @@ fn check_full_limbs(multiplier: &'static Multiplier, moduli: &[BigUint]) {
             kernel.multiply(&mut x, &y, &mut temp)
         }
         for (k, (n, operand)) in moduli.iter().zip(&operands).enumerate() {
-            let mut result = vec![0; long_result.max(radix_bits / 64 + 2)];
+            let mut result = vec![0; long_result.max(radix_bits) / 64 + 2];
             kernel.unpack(&x, k, &mut result);
-            assert!(long_result > 0 || number(&result) < n << 57, "{k} of {moduli:x?}");
+            let limit = if long_result > 0 { two_to(long_result) } else { n << 57 };
+            assert!(number(&result) < limit, "{k} of {moduli:x?}");
             assert!((number(&result) << radix_bits) % n == operand * operand % n, "{k} of {moduli:x?}");
         }
     }
+}
+
+/// Doubles in every lane, then in each alone, and then in none.
+#[cfg(feature = "primes")]
+fn check_doubling(multiplier: &'static Multiplier, moduli: &[BigUint]) {
+    let kernel = (multiplier.build)(&divisors(moduli)).unwrap();
+    if kernel.doubler().is_none() {
+        return;
+    }
+    let context = Moduli::with_kernel(multiplier, kernel, divisors(moduli)).unwrap();
+    let (mut x, mut session) = (context.slots(1).unwrap(), context.session().unwrap());
+    let mut expected: Vec<_> = moduli.iter().map(|n| two_to(n.bits() as usize) / 3u8).collect();
+    let mut words: Vec<_> = expected.iter().map(BigUint::to_u64_digits).collect();
+    session.load(&mut x[0], &slices(&words));
+    for pattern in [15, 15, 1, 2, 4, 8, 0] {
+        let bits = [0, 1, 2, 3].map(|k| pattern >> k & 1);
+        session.square_and_double(&mut x[0], bits);
+        expected = (0..moduli.len()).map(|k| (expected[k].pow(2) << bits[k]) % &moduli[k]).collect();
+    }
+    words = moduli.iter().map(BigUint::to_u64_digits).collect();
+    session.store(&mut words.iter_mut().map(Vec::as_mut_slice).collect::<Vec<_>>(), &x[0]);
+    assert!(words.iter().map(|words| number(words)).eq(expected), "{moduli:x?}");
 }
 
 fn check_length(multiplier: &'static Multiplier, count: usize, bits: usize) {
@@ -72,6 +95,8 @@ fn check_length(multiplier: &'static Multiplier, count: usize, bits: usize) {
         let bases: Vec<_> = all[..count].iter().enumerate().map(base).collect();
         check_powers(multiplier, &all[..count], &bases, rng);
         check_full_limbs(multiplier, &all[..count]);
+        #[cfg(feature = "primes")]
+        check_doubling(multiplier, &all[..count]);
     }
 }
 

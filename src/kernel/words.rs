@@ -63,16 +63,33 @@ pub fn copy(out: &mut [u64], value: &[u64]) {
     rest.fill(0);
 }
 
+/// `out = x >> bits`, as far as it fits.
+pub fn shift_right(out: &mut [u64], x: &[u64], bits: usize) {
+    let (x, shift) = (x.get(bits / 64..).unwrap_or_default(), bits % 64);
+    copy(out, x);
+    out.iter_mut().for_each(|word| *word >>= shift);
+    out.iter_mut().zip(x.iter().skip(1)).for_each(|(word, above)| *word |= above << 1 << (63 - shift));
+}
+
+/// `a + b + carry`, and the new carry.
+#[inline(always)]
+fn add_word(a: u64, b: u64, carry: bool) -> (u64, bool) {
+    let (sum, first) = a.overflowing_add(b);
+    let (sum, second) = sum.overflowing_add(carry.into());
+    (sum, first | second)
+}
+
 /// `a - b - borrow`, and the new borrow.
 #[inline(always)]
-fn subtract_word(a: u64, b: u64, borrow: u64) -> (u64, u64) {
-    let difference = u128::from(a).wrapping_sub(u128::from(b) + u128::from(borrow));
-    (difference as u64, (difference >> 127) as u64)
+fn subtract_word(a: u64, b: u64, borrow: bool) -> (u64, bool) {
+    let (difference, first) = a.overflowing_sub(b);
+    let (difference, second) = difference.overflowing_sub(borrow.into());
+    (difference, first | second)
 }
 
 /// 1 if `x < y`, else 0.
 pub fn is_below(x: &[u64], y: &[u64]) -> u64 {
-    (0..x.len().max(y.len())).fold(0, |borrow, i| subtract_word(word(x, i), word(y, i), borrow).1)
+    (0..x.len().max(y.len())).fold(false, |borrow, i| subtract_word(word(x, i), word(y, i), borrow).1).into()
 }
 
 /// 1 if `x == y`, else 0.
@@ -80,12 +97,26 @@ pub fn are_equal(x: &[u64], y: &[u64]) -> u64 {
     is_zero((0..x.len().max(y.len())).fold(0, |differences, i| hide(differences | word(x, i) ^ word(y, i))))
 }
 
+/// Runs a chain of carries over the words that both have. Within a block, the carry stays in its flag.
+#[inline(always)]
+fn ripple(x: &mut [u64], y: &[u64], mask: u64, step: impl Fn(u64, u64, bool) -> (u64, bool)) -> u64 {
+    let (len, mut carry) = (x.len().min(y.len()), false);
+    let ((x_blocks, x), (y_blocks, y)) = (x[..len].as_chunks_mut::<8>(), y[..len].as_chunks::<8>());
+    for (x, y) in x_blocks.iter_mut().zip(y_blocks) {
+        x.iter_mut().zip(y.map(|y| y & mask)).for_each(|(x, y)| (*x, carry) = step(*x, y, carry));
+    }
+    x.iter_mut().zip(y).for_each(|(x, y)| (*x, carry) = step(*x, y & mask, carry));
+    carry.into()
+}
+
+/// `x += y & mask` over the words that both have. Returns the carry.
+pub fn add_masked(x: &mut [u64], y: &[u64], mask: u64) -> u64 {
+    ripple(x, y, mask, add_word)
+}
+
 /// `x -= y & mask` over the words that both have. Returns the borrow.
 pub fn subtract_masked(x: &mut [u64], y: &[u64], mask: u64) -> u64 {
-    x.iter_mut().zip(y).fold(0, |mut borrow, (x, &y)| {
-        (*x, borrow) = subtract_word(*x, y & mask, borrow);
-        borrow
-    })
+    ripple(x, y, mask, subtract_word)
 }
 
 /// `sum += x factor` over the words that both have. Returns the word that is carried out.

@@ -3,7 +3,8 @@
 //! Every value is a power of two, and so is the Montgomery radix `R = 2^r`. So a window's factor
 //! needs no table: the plain number `2^digit` is the form of `2^(digit - r)`, and adding `r` to
 //! each digit of the exponent beforehand makes up for that. A window is as wide as its digits can be
-//! with `2^digit` below the modulus: ten bits at 1024.
+//! with `2^digit` below the modulus: ten bits at 1024. A kernel that doubles as it squares needs no
+//! factors at all.
 
 use super::Context;
 use crate::error::Error;
@@ -16,13 +17,14 @@ const UNWATCHED: usize = 32;
 pub fn passes(context: &mut Context, moduli: &Moduli) -> Result<[bool; MAX_MODULI], Error> {
     let (bits, count) = (moduli.bits(), moduli.divisors().len());
     let width = bits.ilog2() as usize;
-    let windows = bits.div_ceil(width);
+    let windows = (bits - 1) / width;
     let (exponents, len) = offset_exponents(moduli, width, windows)?;
     let digits = |window: usize, mask: u64| {
         exponents.chunks(len).map(move |exponent| words::bits_at(exponent, window * width) & mask)
     };
-    // What lies above the windows is at most `r / (2^width - 1) + 1`.
-    let (short, long) = ((1usize << width).div_ceil(64), moduli.radix_bits() / 64 + 1);
+    // What lies above the windows is at most `2^width + r / (2^width - 1)`.
+    let short = (1usize << width).div_ceil(64);
+    let long = ((1 << width) + moduli.radix_bits() / ((1 << width) - 1)) / 64 + 1;
     let mut plain = Words::zeroed(count * long.max(len))?;
     let mut slots = moduli.slots(2)?;
     let ([x, factor], _) = slots.split();
@@ -31,10 +33,18 @@ pub fn passes(context: &mut Context, moduli: &Moduli) -> Result<[bool; MAX_MODUL
     load_powers_of_two(&mut session, x, &mut plain[..count * long], long, digits(windows, u64::MAX));
     session.enter(x);
     for window in (0..windows).rev() {
-        let digits = digits(window, (1 << width) - 1);
-        load_powers_of_two(&mut session, factor, &mut plain[..count * short], short, digits);
-        (0..width).for_each(|_| session.square(x));
-        session.multiply(x, factor);
+        if moduli.can_double() {
+            let mut all = digits(window, u64::MAX);
+            let digits = [(); MAX_MODULI].map(|()| all.next().unwrap_or(0));
+            (0..width)
+                .rev()
+                .for_each(|bit| session.square_and_double(x, digits.map(|digit| digit >> bit & 1)));
+        } else {
+            let digits = digits(window, (1 << width) - 1);
+            load_powers_of_two(&mut session, factor, &mut plain[..count * short], short, digits);
+            (0..width).for_each(|_| session.square(x));
+            session.multiply(x, factor);
+        }
         if window % UNWATCHED == UNWATCHED - 1 {
             context.advance(0.0)?;
         }
@@ -52,7 +62,7 @@ pub fn passes(context: &mut Context, moduli: &Moduli) -> Result<[bool; MAX_MODUL
 
 /// Each modulus plus `r` at each window, and the words that each of those sums takes.
 fn offset_exponents(moduli: &Moduli, width: usize, windows: usize) -> Result<(Words, usize), Error> {
-    let len = (width * windows).div_ceil(64) + 1;
+    let len = moduli.bits().div_ceil(64) + 1;
     let (mut ones, mut exponents) = (Words::zeroed(len)?, Words::zeroed(moduli.divisors().len() * len)?);
     (0..windows).map(|window| window * width).for_each(|at| ones[at / 64] |= 1 << (at % 64));
     for (exponent, modulus) in exponents.chunks_mut(len).zip(moduli.divisors()) {

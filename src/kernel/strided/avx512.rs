@@ -111,21 +111,6 @@ macro_rules! vector {
             }
 
             #[inline(always)]
-            fn trim(self) -> Self {
-                self
-            }
-
-            #[inline(always)]
-            fn digit(self) -> Self {
-                self
-            }
-
-            #[inline(always)]
-            fn factor(self) -> Self {
-                self
-            }
-
-            #[inline(always)]
             fn multiply_add<const I: usize, const N: usize>(self, limbs: &[Self; N], low: Self, high: Self) -> (Self, Self) {
                 (low.add_low(self, limbs[I]), high.add_high(self, limbs[I]))
             }

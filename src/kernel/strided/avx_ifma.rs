@@ -27,21 +27,6 @@ unsafe impl<const K: usize> Lanes for Vex<K> {
     integer_methods!();
 
     #[inline(always)]
-    fn trim(self) -> Self {
-        self
-    }
-
-    #[inline(always)]
-    fn digit(self) -> Self {
-        self
-    }
-
-    #[inline(always)]
-    fn factor(self) -> Self {
-        self
-    }
-
-    #[inline(always)]
     fn multiply_add<const I: usize, const N: usize>(
         self,
         limbs: &[Self; N],

@@ -47,7 +47,7 @@ unsafe impl<const L: usize, const SIGNED: bool> Lanes for Range<L, SIGNED> {
     // The biases of `fma` cancel modulo `2^64`, so its columns have these same bounds.
     const BIAS: u64 = 0;
 
-    /// Which makes `view` panic.
+    /// Which makes `first` panic.
     fn is_available() -> bool {
         false
     }

@@ -7,8 +7,8 @@ pub const LIMB_MASK: u64 = (1 << 52) - 1;
 
 /// A vector of [`Self::CHUNKS`] lanes, each of [`Self::MODULI`] 64-bit words.
 ///
-/// Only [`Self::view`] and [`Self::view_mut`] make a first value, and they test the CPU. So a value
-/// proves that the instructions exist, which is why even `splat` takes one.
+/// Only [`Self::first`] makes a value from nothing, and it tests the CPU. So a value proves that the
+/// instructions exist, which is why even `splat` takes one.
 ///
 /// # Safety
 ///
@@ -51,11 +51,20 @@ pub unsafe trait Lanes: Copy + Send + Sync + 'static {
     fn up(self, fill: Self) -> Self;
 
     /// Clears the bits above 52, unless the multiplier ignores them.
-    fn trim(self) -> Self;
+    #[inline(always)]
+    fn trim(self) -> Self {
+        self
+    }
     /// A trimmed limb, in the form that one operand of [`Self::multiply_add`] must have.
-    fn digit(self) -> Self;
+    #[inline(always)]
+    fn digit(self) -> Self {
+        self
+    }
     /// A trimmed limb, in the form that the other must have.
-    fn factor(self) -> Self;
+    #[inline(always)]
+    fn factor(self) -> Self {
+        self
+    }
     /// Adds the low 52 bits of `self * limbs[I]` to `low`, and the high 52 to `high`.
     fn multiply_add<const I: usize, const N: usize>(
         self,
@@ -64,17 +73,25 @@ pub unsafe trait Lanes: Copy + Send + Sync + 'static {
         high: Self,
     ) -> (Self, Self);
 
+    /// Zeros. It panics on a CPU that lacks the instructions.
     #[inline(always)]
-    fn view(words: &[u64]) -> &[Self] {
-        assert!(Self::is_available() && words.as_ptr().cast::<Self>().is_aligned());
+    fn first() -> Self {
+        assert!(Self::is_available());
+        // SAFETY: any words are a vector.
+        unsafe { std::mem::zeroed() }
+    }
+
+    #[inline(always)]
+    fn view(self, words: &[u64]) -> &[Self] {
+        assert!(words.as_ptr().cast::<Self>().is_aligned());
         // SAFETY: the words are aligned, and any words are a vector.
         unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), size_of_val(words) / size_of::<Self>()) }
     }
 
     #[inline(always)]
-    fn view_mut(words: &mut [u64]) -> &mut [Self] {
-        let len = Self::view(words).len();
-        // SAFETY: as in `view`, which has made the checks.
+    fn view_mut(self, words: &mut [u64]) -> &mut [Self] {
+        let len = self.view(words).len();
+        // SAFETY: as in `view`, which has made the check.
         unsafe { std::slice::from_raw_parts_mut(words.as_mut_ptr().cast(), len) }
     }
 }

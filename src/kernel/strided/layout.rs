@@ -8,7 +8,7 @@
 //! A lane is one word for each modulus, side by side.
 
 use super::lanes::Lanes;
-use crate::kernel::words::bits_at;
+use crate::kernel::bits::{Cutter, Joiner};
 
 #[derive(Clone, Copy)]
 pub struct Layout {
@@ -59,26 +59,14 @@ impl Layout {
     }
 
     pub fn pack(self, x: &mut [u64], k: usize, value: &[u64]) {
-        let mut at = 0;
-        self.for_each_limb(k, |position, width| {
-            x[position] = bits_at(value, at) & ((1 << width) - 1);
-            at += width;
-        });
+        let mut value = Cutter::new(value);
+        self.for_each_limb(k, |position, width| x[position] = value.take(width));
     }
 
     /// Writes the low words of the number, whose limbs may exceed their widths.
     pub fn unpack(self, x: &[u64], k: usize, out: &mut [u64]) {
-        let (mut out, mut pending, mut held) = (out.iter_mut(), 0u128, 0);
-        self.for_each_limb(k, |position, width| {
-            pending += u128::from(x[position]) << (held % 64);
-            held += width;
-            if held >= 64 {
-                if let Some(word) = out.next() {
-                    *word = pending as u64;
-                }
-                (pending, held) = (pending >> 64, held - 64);
-            }
-        });
-        out.for_each(|word| (*word, pending) = (pending as u64, pending >> 64));
+        let mut out = Joiner::new(out);
+        self.for_each_limb(k, |position, width| out.push(x[position] as i64, width));
+        out.finish();
     }
 }

@@ -102,9 +102,8 @@ impl<M: Method> Strided<M> {
 
     #[inline(always)]
     fn montgomery<const SQUARE: bool>(&self, x: &mut [u64], y: &[u64], temp: &mut [u64]) {
-        let (constants, y) = (M::Lanes::view(&self.constants), M::Lanes::view(y));
-        let (x, temp) = (M::Lanes::view_mut(x), M::Lanes::view_mut(temp));
-        M::montgomery::<SQUARE>(constants, x, y, temp);
+        let any = M::Lanes::first();
+        M::montgomery::<SQUARE>(any.view(&self.constants), any.view_mut(x), any.view(y), any.view_mut(temp));
     }
 }
 
@@ -153,12 +152,12 @@ impl<M: Method> Kernel for Strided<M> {
     }
 
     fn select(&self, x: &mut [u64], entries: &[u64], index: &[u64; MAX_MODULI]) {
-        scan::select(M::Lanes::view_mut(x), M::Lanes::view(entries), index);
+        scan::select::<M::Lanes>(x, entries, index);
     }
 }
 
 /// The scan of `Kernel::select` for any slots of whole AVX2 vectors, in which `K` moduli take turns.
 #[cfg(vectors)]
 pub fn select_with_avx2<const K: usize>(x: &mut [u64], entries: &[u64], index: &[u64; MAX_MODULI]) {
-    scan::select(avx2::Doubles::<K>::view_mut(x), avx2::Doubles::view(entries), index);
+    scan::select::<avx2::Doubles<K>>(x, entries, index);
 }

@@ -54,9 +54,6 @@ unsafe impl<const K: usize, const N: usize> Lanes for Vector<K, N> {
         lane(&self, l: usize) = self.0[l * K + i % K];
         down(self, fill: Self) = if i + K < N { self.0[i + K] } else { fill.0[i + K - N] };
         up(self, fill: Self) = if i >= K { self.0[i - K] } else { fill.0[N - K + i] };
-        trim(self) = self.0[i];
-        digit(self) = self.0[i];
-        factor(self) = self.0[i];
     }
 
     fn multiply_add<const I: usize, const LEN: usize>(

@@ -5,8 +5,10 @@ use crate::kernel::{MAX_MODULI, words::hide};
 
 /// The scan of `Kernel::select`, a few vectors of every entry at a time.
 #[inline(always)]
-pub fn select<S: Lanes>(x: &mut [S], entries: &[S], index: &[u64; MAX_MODULI]) {
-    x[0].enable(
+pub fn select<S: Lanes>(x: &mut [u64], entries: &[u64], index: &[u64; MAX_MODULI]) {
+    let any = S::first();
+    let (x, entries) = (any.view_mut(x), any.view(entries));
+    any.enable(
         #[inline(always)]
         || {
             // Word by word, as they were just stored: one wider load would wait for the last square.

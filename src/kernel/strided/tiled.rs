@@ -34,7 +34,7 @@ impl<S: Lanes, const R: usize> Method for Tiled<S, R> {
 
     fn prepare(constants: &mut Words, layout: Layout, _: &[Divisor]) -> Result<(), Error> {
         assert!(layout.vectors.is_multiple_of(R) && layout.vectors <= MAX_VECTORS);
-        let (constants, _guard) = (S::view_mut(constants), Guard::new(false));
+        let (constants, _guard) = (S::first().view_mut(constants), Guard::new(false));
         constants[0].enable(
             #[inline(always)]
             || {

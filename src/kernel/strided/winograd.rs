@@ -51,7 +51,7 @@ impl<S: Ifma, const V: usize> Method for Winograd<S, V> {
 
         // Whatever zero times zero now gives is the constant to cancel.
         let (mut error, _guard) = (Words::zeroed(row.len())?, Guard::new(false));
-        Self::montgomery::<true>(S::view(constants), S::view_mut(&mut error), &[], &mut []);
+        Self::montgomery::<true>(S::first().view(constants), S::first().view_mut(&mut error), &[], &mut []);
         for (k, modulus) in moduli.iter().enumerate() {
             let mut reduced = Words::zeroed(modulus.room())?;
             layout.unpack(&error, k, &mut reduced);

@@ -166,27 +166,34 @@ impl Doubles for Ranges {
 fn check<const K: usize>(geometry: Geometry) {
     let (Geometry { w, n, row, pairs, passes, .. }, slot) = (geometry, geometry.slot_len());
     let arithmetic = Arithmetic::<Ranges, K>::new([ZERO; 4], geometry);
-    let limb = Range::within((1 << (w - 1)) + (1 << (53 - w)));
-    let number = |limbs: usize, len: usize| [vec![limb; limbs * K], vec![ZERO; len - limbs * K]].concat();
-    let are_limbs = |words: &[Range]| {
+    // The limbs of a residue, and those of a product, which may be a doubled square.
+    let [limb, wide] = [1, 2].map(|carries| Range::within((1 << (w - 1)) + (carries << (53 - w))));
+    let filled =
+        |limb, limbs: usize, len: usize| [vec![limb; limbs * K], vec![ZERO; len - limbs * K]].concat();
+    let number = |limbs, len| filled(limb, limbs, len);
+    let are_within = |limb: Range, words: &[Range]| {
         words.iter().all(|word| word.size() == 0 || word.unit >= 0 && word.in_units(0).size() <= limb.most)
     };
 
-    let (operand, mut copies) =
+    let (mut operand, mut copies) =
         (number(n + 1, slot), vec![ZERO; geometry.temp_len() - geometry.product_len()]);
-    for multiply in [Arithmetic::<Ranges, K>::product::<true>, Arithmetic::<Ranges, K>::product::<false>] {
-        let mut product = vec![ZERO; geometry.product_len()];
+    // `a_fold_fits_its_limbs` bounds the top limb.
+    operand[n * K..][..K].fill(Range::within((1 << w) / 3));
+    let [square, multiply] =
+        [Arithmetic::<Ranges, K>::product::<true>, Arithmetic::<Ranges, K>::product::<false>];
+    for (multiply, scale) in [(multiply, 1.0), (square, 2.0), (square, 4.0)] {
+        let (mut product, scale) = (vec![ZERO; geometry.product_len()], arithmetic.radix.splat(scale));
         // SAFETY: intervals check each access.
-        unsafe { multiply(&arithmetic, cells(&mut product), [&operand; 2], &mut copies) };
+        unsafe { multiply(&arithmetic, cells(&mut product), [&operand; 2], scale, &mut copies) };
         let (limbs, rest) = product.split_at((2 * n + 2) * K);
-        assert!(are_limbs(limbs) && rest.iter().all(|word| word.size() == 0), "{geometry:?}");
+        assert!(are_within(wide, limbs) && rest.iter().all(|word| word.size() == 0), "{geometry:?}");
     }
 
     // The limbs from `n` up are for `a_fold_fits_its_limbs`.
     let (mut table, mut power) = (number(n, row).repeat(POWERS + 2 * pairs), number(n, row));
     let highest = (passes - 1) * (2 * pairs - 1);
     let (mut limbs, mut out) =
-        (number(n + 2 * pairs, geometry.product_len() - highest * K), vec![ZERO; slot]);
+        (filled(wide, n + 2 * pairs, geometry.product_len() - highest * K), vec![ZERO; slot]);
     // SAFETY: intervals check each access.
     unsafe {
         let (rows, quotient) = (cells(&mut table), [Range::within((1 << w) + 1); 4]);
@@ -194,7 +201,7 @@ fn check<const K: usize>(geometry: Geometry) {
         arithmetic.fill_start(rows);
         arithmetic.fold(cells(&mut out), cells(&mut limbs), &table);
     }
-    assert!(are_limbs(&power[..n * K]) && are_limbs(&out[..n * K]), "{geometry:?}");
+    assert!(are_within(limb, &power[..n * K]) && are_within(limb, &out[..n * K]), "{geometry:?}");
     assert!(highest + n + 2 * pairs >= 2 * n + 2 && highest * K + slot <= geometry.product_len());
 }
 
@@ -226,7 +233,7 @@ fn intervals_catch_limbs_that_are_too_wide() {
 fn a_fold_fits_its_limbs() {
     for (Geometry { w, n, pairs, .. }, bits) in geometries() {
         let (radix, c) = (2f64.powi(w as i32), 2f64.powi(53 - w as i32));
-        let limb = 0.5 + c / radix;
+        let limb = 0.5 + 2.0 * c / radix;
         // In units of `2^(w (n + 1))`: the low limbs, and each upper one times a power below `0.7 N`.
         let modulus = 2f64.powi(bits as i32 - (w * n) as i32);
         assert!(1.0 / radix + (2 * pairs) as f64 * limb * 0.7 * modulus < 0.3);

@@ -73,7 +73,7 @@ impl<D: Doubles, const K: usize> Arithmetic<D, K> {
                 let limbs = factor.load(x, at);
                 let mut sum = Sum { high: self.bias, low: limbs.up::<K>(below) };
                 D::add_product(&mut sum, factor, factor.load(modulus, at));
-                self.carry(&mut carry, sum, self.bias, 1.0).store(out, at);
+                self.carry(&mut carry, sum, self.bias, self.one()).store(out, at);
                 below = limbs;
             }
         }
@@ -86,7 +86,7 @@ impl<D: Doubles, const K: usize> Arithmetic<D, K> {
     /// `table` has the geometry's length.
     #[inline(always)]
     pub unsafe fn fill_start(&self, table: &Cells<D>) {
-        let (Geometry { row, pairs, .. }, one) = (self.geometry, self.radix.splat(1.0));
+        let (Geometry { row, pairs, .. }, one) = (self.geometry, self.one());
         for at in (0..row).step_by(4) {
             let mut sum = self.empty_sum();
             // SAFETY: the caller's promise.

@@ -128,6 +128,11 @@ impl<D: Doubles, const K: usize> Arithmetic<D, K> {
     }
 
     #[inline(always)]
+    pub fn one(&self) -> D {
+        self.radix.splat(1.0)
+    }
+
+    #[inline(always)]
     pub fn empty_sum(&self) -> Sum<D> {
         Sum { high: self.bias, low: self.zero() }
     }
@@ -138,10 +143,11 @@ impl<D: Doubles, const K: usize> Arithmetic<D, K> {
     }
 
     /// Turns columns worth `scale (high - bias + low)` into limbs. A column, which is its `low` and
-    /// the `high` of the one below, must be at most `2^53`. It then hands on at most `C`.
+    /// the `high` of the one below, must be at most `2^53`, or twice that in a doubled square. It then
+    /// hands on at most `C`, or `2 C`.
     #[inline(always)]
-    pub fn carry(&self, carry: &mut Carry<D>, sum: Sum<D>, bias: D, scale: f64) -> D {
-        let down = self.down.mul(self.down.splat(scale));
+    pub fn carry(&self, carry: &mut Carry<D>, sum: Sum<D>, bias: D, scale: D) -> D {
+        let down = self.down.mul(scale);
         let twice_down = down.mul(self.down);
         let high = sum.high.mul_add(twice_down, self.zero().sub(bias.mul(twice_down)));
         let (excess, rest) = sum.low.mul_add(down, high.up::<K>(carry.high)).split();
@@ -163,6 +169,7 @@ impl Ymm {
 }
 
 /// Defines the sum of a product in assembly, which keeps its order and its one temporary register.
+/// Were it `pure`, the compiler would put sums off, and keep their operands on the stack.
 macro_rules! accumulation {
     ($name:ident, $add:literal $($one:tt)*) => {
         #[inline]
@@ -181,7 +188,7 @@ macro_rules! accumulation {
                     dropped = out(ymm_reg) _,
                     a = in(ymm_reg) a.0,
                     b = in(ymm_reg) b.0 $($one)*,
-                    options(pure, nomem, nostack, preserves_flags),
+                    options(nomem, nostack, preserves_flags),
                 )
             }
         }

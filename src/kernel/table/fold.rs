@@ -88,7 +88,7 @@ impl<D: Doubles, const K: usize> Arithmetic<D, K> {
             }
             for (v, sum) in sums.into_iter().enumerate() {
                 let sum = Sum { high: sum.high, low: sum.low.sub(fold.common.low) };
-                self.carry(&mut fold.carry, sum, fold.common.high, 1.0).store(fold.out, at + 4 * v);
+                self.carry(&mut fold.carry, sum, fold.common.high, self.one()).store(fold.out, at + 4 * v);
             }
         }
         at + 4 * WIDTH

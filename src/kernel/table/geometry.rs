@@ -1,6 +1,7 @@
 //! The sizes of everything, which depend on the count and the length of the moduli alone.
 //!
-//! With `C = 2^(53 - w)`, a limb of a residue is at most `2^(w-1) + C` in size, and these hold:
+//! With `C = 2^(53 - w)`, a limb of a residue is at most `2^(w-1) + C` in size, and one of a product
+//! `C` more. These hold:
 //!
 //! 1. `1.25 (n + 3) + 2 <= C`, which keeps every column exact.
 //! 2. `N < 2^(w n) / C`, which makes a fold fit `n + 1` limbs.

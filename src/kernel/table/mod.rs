@@ -16,11 +16,12 @@ mod fold;
 mod geometry;
 mod product;
 
+use super::bits::{Cutter, Joiner};
 use super::cpu::Feature;
-use super::guard::Guard;
+use super::guard::{Guard, MEDIUM_FRAME_WORDS};
 use super::multiplier::{Built, Multiplier, Shape, Tuning};
-use super::{Divisor, Kernel, KernelName, MAX_MODULI, Sizes, Words, strided, try_box, words};
-use doubles::{Arithmetic, Ymm, cells};
+use super::{Divisor, Kernel, KernelName, MAX_MODULI, Sizes, Words, strided, try_box, words::hide};
+use doubles::{Arithmetic, Cells, Doubles, Ymm, cells};
 use geometry::Geometry;
 
 pub static FMA_TABLE: Multiplier = Multiplier {
@@ -33,7 +34,7 @@ pub static FMA_TABLE: Multiplier = Multiplier {
     beats_stock: |_| true,
     stands_in: false,
     floating_point: true,
-    stack_words: |_| if cfg!(debug_assertions) { 512 } else { 288 },
+    stack_words: |_| if cfg!(debug_assertions) { 512 } else { MEDIUM_FRAME_WORDS },
     tuning: Tuning { wide_windows: true, ..Tuning::SCALAR },
     build: |moduli| match moduli.len() {
         1 => Table::<1>::build(moduli),
@@ -71,20 +72,54 @@ impl<const K: usize> Table<K> {
         Ok(try_box(Self { arithmetic, lengths, rows })?)
     }
 
-    /// `x = x y`, or `x x` for a `SQUARE`, which ignores `y`.
-    #[inline(never)]
-    #[target_feature(enable = "avx2,fma")]
-    fn product<const SQUARE: bool>(&self, x: &mut [u64], y: &[u64], temp: &mut [u64]) {
+    /// The limbs by which modulus `k` must move up to exceed any residue, which is below
+    /// `2^(w (n + 1) - 1)` in size.
+    fn raise(&self, k: usize) -> usize {
+        let Geometry { w, n, .. } = self.arithmetic.geometry;
+        n + 1 - self.lengths[k] / w
+    }
+
+    /// `x = x y`, or for a `SQUARE`, which ignores `y`, `x x 2^bits[k]`. The two halves take turns on
+    /// the stack, which leaves less of it to wipe.
+    #[inline(always)]
+    fn replace<const SQUARE: bool>(
+        &self,
+        x: &mut [u64],
+        y: &[u64],
+        bits: [u64; MAX_MODULI],
+        temp: &mut [u64],
+    ) {
         let geometry = &Geometry { count: K, ..self.arithmetic.geometry };
         let slot = geometry.slot_len();
         assert!(x.len() == slot && temp.len() == geometry.temp_len() && (SQUARE || y.len() == slot));
-        align_stack();
         let (product, copies) = temp.split_at_mut(geometry.product_len());
-        // SAFETY: all have the geometry's lengths, at which `bounds` shows every access to be inside.
+        // SAFETY: the vectors that this holds prove the CPU. All have the geometry's lengths, at which
+        // `bounds` shows every access to be inside.
         unsafe {
-            self.arithmetic.product::<SQUARE>(cells(product), [x, if SQUARE { x } else { y }], copies);
+            self.product::<SQUARE>(cells(product), x, if SQUARE { x } else { y }, &bits, copies);
             self.reduce(x, cells(product));
         }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Arithmetic::product`].
+    #[inline(never)]
+    #[target_feature(enable = "avx2,fma")]
+    unsafe fn product<const SQUARE: bool>(
+        &self,
+        out: &Cells<Ymm>,
+        x: &[u64],
+        y: &[u64],
+        bits: &[u64; MAX_MODULI],
+        copies: &mut [u64],
+    ) {
+        align_stack();
+        // Word by word, as they were just stored: one wider load would wait for the last square.
+        let twice = |lane: usize| f64::from_bits(2f64.to_bits() + (hide(bits[lane % K] & 1) << 52));
+        let scale = self.arithmetic.radix.constant(if SQUARE { [0, 1, 2, 3].map(twice) } else { [1.0; 4] });
+        // SAFETY: the caller's promise.
+        unsafe { self.arithmetic.product::<SQUARE>(out, [x, if SQUARE { x } else { y }], scale, copies) }
     }
 
     /// # Safety
@@ -92,7 +127,8 @@ impl<const K: usize> Table<K> {
     /// As for [`Arithmetic::reduce`].
     #[inline(never)]
     #[target_feature(enable = "avx2,fma")]
-    unsafe fn reduce(&self, x: &mut [u64], product: &[std::cell::Cell<u64>]) {
+    unsafe fn reduce(&self, x: &mut [u64], product: &Cells<Ymm>) {
+        align_stack();
         // SAFETY: the caller's promise.
         unsafe { self.arithmetic.reduce(cells(x), product, &self.rows) }
     }
@@ -113,8 +149,9 @@ const ROUNDER: f64 = (3u64 << 51) as f64;
 /// Writes modulus `k`'s limbs of `value`, each from `-2^(w-1)` to below `2^(w-1)`.
 fn pack<const K: usize>(x: &mut [u64], k: usize, value: &[u64], w: usize) {
     let (half, mask, mut carry) = (1 << (w - 1), (1 << w) - 1, 0);
-    for (j, limbs) in x.as_chunks_mut::<K>().0.iter_mut().enumerate() {
-        let raised = (words::bits_at(value, j * w) & mask) + half + carry;
+    let mut value = Cutter::new(value);
+    for limbs in x.as_chunks_mut::<K>().0 {
+        let raised = value.take(w) + half + carry;
         limbs[k] = (f64::from_bits(ROUNDER.to_bits() - half + (raised & mask)) - ROUNDER).to_bits();
         carry = raised >> w;
     }
@@ -127,7 +164,8 @@ fn integer(limb: u64) -> i64 {
 impl<const K: usize> Kernel for Table<K> {
     fn sizes(&self) -> Sizes {
         let geometry = &self.arithmetic.geometry;
-        let long_result = (geometry.w * (geometry.n + 2)).div_ceil(64);
+        let raised = |k| self.lengths[k] + geometry.w * self.raise(k);
+        let long_result = 1 + (0..K).map(raised).fold(0, usize::max);
         Sizes { slot: geometry.slot_len(), temp: geometry.temp_len(), radix_bits: 0, long_result }
     }
 
@@ -139,38 +177,38 @@ impl<const K: usize> Kernel for Table<K> {
         pack::<K>(x, k, value, self.arithmetic.geometry.w);
     }
 
-    /// A residue is below `2^(w (n + 1) - 1)` in size. `N`, moved up by whole limbs until it is no
-    /// less than that, makes it positive, and the sum is below `2^(w (n + 2))`.
+    /// Adds the raised modulus, which makes any residue positive.
     fn unpack(&self, x: &[u64], k: usize, out: &mut [u64]) {
-        let Geometry { w, n, .. } = self.arithmetic.geometry;
-        let shift = n + 1 - self.lengths[k] / w;
-        let limb = |limbs: &[u64], j: usize| limbs.get(j * K + k).map_or(0, |&limb| integer(limb));
-        let (mut out, mut pending, mut held) = (out.iter_mut(), 0i128, 0);
-        for j in 0..n + 3 {
-            let raised = j.checked_sub(shift).map_or(0, |j| limb(&self.rows[..n * K], j));
-            pending = pending.wrapping_add(i128::from(limb(x, j).wrapping_add(raised)) << (held % 64));
-            held += w;
-            if held >= 64 {
-                if let Some(word) = out.next() {
-                    *word = pending as u64;
-                }
-                (pending, held) = (pending >> 64, held - 64);
-            }
-        }
-        out.for_each(|word| (*word, pending) = (pending as u64, pending >> 64));
+        let (Geometry { w, n, .. }, mut out) = (self.arithmetic.geometry, Joiner::new(out));
+        let (low, high) = x.as_chunks::<K>().0[..=n].split_at(self.raise(k));
+        let (beside, above) = self.rows.as_chunks::<K>().0[..n].split_at(high.len());
+        low.iter().for_each(|limb| out.push(integer(limb[k]), w));
+        (high.iter().zip(beside)).for_each(|(a, b)| out.push(integer(a[k]).wrapping_add(integer(b[k])), w));
+        above.iter().for_each(|limb| out.push(integer(limb[k]), w));
+        out.finish();
     }
 
     fn square(&self, x: &mut [u64], temp: &mut [u64]) {
-        // SAFETY: the vectors that this holds prove the CPU.
-        unsafe { self.product::<true>(x, &[], temp) }
+        self.replace::<true>(x, &[], [0; MAX_MODULI], temp);
     }
 
     fn multiply(&self, x: &mut [u64], y: &[u64], temp: &mut [u64]) {
-        // SAFETY: as for a square.
-        unsafe { self.product::<false>(x, y, temp) }
+        self.replace::<false>(x, y, [0; MAX_MODULI], temp);
+    }
+
+    #[cfg(feature = "primes")]
+    fn doubler(&self) -> Option<&dyn super::Doubler> {
+        Some(self)
     }
 
     fn select(&self, x: &mut [u64], entries: &[u64], index: &[u64; MAX_MODULI]) {
         strided::select_with_avx2::<K>(x, entries, index);
+    }
+}
+
+#[cfg(feature = "primes")]
+impl<const K: usize> super::Doubler for Table<K> {
+    fn square_and_double(&self, x: &mut [u64], bits: [u64; MAX_MODULI], temp: &mut [u64]) {
+        self.replace::<true>(x, &[], bits, temp);
     }
 }

@@ -20,7 +20,8 @@ impl<D: Doubles, const K: usize> Arithmetic<D, K> {
     /// Limbs of each number in a vector.
     const LIMBS: usize = 4 / K;
 
-    /// Writes the `2 n + 2` limbs of `a b` to `out`. For a `SQUARE`, `b` is `a`.
+    /// Writes the `2 n + 2` limbs of `a b` to `out`. The `scale` is 1, but for a `SQUARE`, in which `b`
+    /// is `a`: there it is 2, or 4 for twice the square.
     ///
     /// # Safety
     ///
@@ -31,6 +32,7 @@ impl<D: Doubles, const K: usize> Arithmetic<D, K> {
         &self,
         out: &Cells<D>,
         [a, b]: [&[D::Word]; 2],
+        scale: D,
         copies: &mut [D::Word],
     ) {
         let (limbs, block, slot) = (self.geometry.n + 1, BLOCK * Self::LIMBS, a.len());
@@ -52,19 +54,20 @@ impl<D: Doubles, const K: usize> Arithmetic<D, K> {
             // The first block need not wait for the copies, and so overlaps the end of the last fold.
             let mut operands = if slot >= 4 * BLOCK { Operands { a, b, origin: 0 } } else { padded };
             while c + block / 2 < limbs {
-                self.block::<SQUARE, false, BLOCK>(out, operands, c, carry);
+                self.block::<SQUARE, false, BLOCK>(out, operands, c, scale, carry);
                 (c, operands) = (c + block, padded);
             }
-            while c + 4 * Self::LIMBS < 2 * limbs {
-                self.block::<SQUARE, true, BLOCK>(out, padded, c, carry);
+            while c + 5 * Self::LIMBS < 2 * limbs {
+                self.block::<SQUARE, true, BLOCK>(out, padded, c, scale, carry);
                 c += block;
             }
             match (2 * limbs).saturating_sub(c).div_ceil(Self::LIMBS) {
                 0 => {}
-                1 => self.block::<SQUARE, true, 1>(out, padded, c, carry),
-                2 => self.block::<SQUARE, true, 2>(out, padded, c, carry),
-                3 => self.block::<SQUARE, true, 3>(out, padded, c, carry),
-                _ => self.block::<SQUARE, true, 4>(out, padded, c, carry),
+                1 => self.block::<SQUARE, true, 1>(out, padded, c, scale, carry),
+                2 => self.block::<SQUARE, true, 2>(out, padded, c, scale, carry),
+                3 => self.block::<SQUARE, true, 3>(out, padded, c, scale, carry),
+                4 => self.block::<SQUARE, true, 4>(out, padded, c, scale, carry),
+                _ => self.block::<SQUARE, true, 5>(out, padded, c, scale, carry),
             }
         }
     }
@@ -79,6 +82,7 @@ impl<D: Doubles, const K: usize> Arithmetic<D, K> {
         out: &Cells<D>,
         operands: Operands<D::Word>,
         c: usize,
+        scale: D,
         carry: &mut Carry<D>,
     ) {
         let mut sums = [self.empty_sum(); WIDTH];
@@ -86,15 +90,12 @@ impl<D: Doubles, const K: usize> Arithmetic<D, K> {
         unsafe {
             self.side::<UPPER, WIDTH>(&mut sums, operands, c, if SQUARE { 0.5 } else { 1.0 });
             if !SQUARE {
-                self.side::<UPPER, WIDTH>(
-                    &mut sums,
-                    Operands { a: operands.b, b: operands.a, ..operands },
-                    c,
-                    0.0,
-                );
+                // If it saw the same column, the compiler would keep the first side's addresses on the stack.
+                let (mirrored, c) = (Operands { a: operands.b, b: operands.a, ..operands }, hide(c as u64));
+                self.side::<UPPER, WIDTH>(&mut sums, mirrored, c as usize, 0.0);
             }
             for (v, sum) in sums.into_iter().enumerate() {
-                self.carry(carry, sum, self.bias, if SQUARE { 2.0 } else { 1.0 }).store(out, c * K + 4 * v);
+                self.carry(carry, sum, self.bias, scale).store(out, c * K + 4 * v);
             }
         }
     }

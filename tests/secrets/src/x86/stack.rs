@@ -62,7 +62,7 @@ pub fn check(multiplier: &'static Multiplier) {
         held.map(|(count, bits)| Case::Power { count, bits, exponent_bits: 64 }).collect();
     if (multiplier.holds)(powm::internal::Shape { count: 1, bits: 1024 }) {
         cases.extend([Case::ProviderKey { prime_bits: 1024 }, Case::CrateKey { prime_bits: 1024 }]);
-        cases.push(Case::FixedBase { bits: 1024, exponent_bits: 64 });
+        cases.extend([Case::FixedBase { bits: 1024, exponent_bits: 64 }, Case::Residues { bits: 1024 }]);
     }
     let all = cases.iter().map(|&case| (case, residue(case, multiplier)));
     let leaks: Vec<_> = all.filter(|(_, residue)| !residue.is_empty()).collect();
