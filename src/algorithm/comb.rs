@@ -238,26 +238,30 @@ impl Comb {
     ) -> Result<(), Error> {
         let moduli = &powers[0].0.moduli;
         let copies = moduli.divisors().len();
-        let mut slots = moduli.slots(2)?;
-        let ([x, factor], _) = slots.split();
+        let mut slots = moduli.slots(1 + powers.iter().map(|(comb, _)| comb.shape.blocks).sum::<usize>())?;
+        let ([x], mut factors) = slots.split();
         let mut session = moduli.session()?;
 
         let mut started = false;
         for step in (0..powers.iter().fold(0, |most, (comb, _)| comb.shape.spacing.max(most))).rev() {
-            if started {
-                session.square(x);
-            }
-            let active = powers.iter().filter(|(comb, _)| step < comb.shape.spacing);
-            for (block, index) in active.flat_map(|(comb, exponent)| comb.look_ups(exponent, step)) {
-                if std::mem::replace(&mut started, true) {
-                    factor.clear();
-                    look_up(&session, factor, block, &index);
-                    session.multiply(x, factor);
-                } else {
-                    look_up(&session, x, block, &index);
+            // The look-ups come first, so that no multiplication waits for one.
+            let mut count = 0;
+            for (comb, exponent) in powers.iter().filter(|(comb, _)| step < comb.shape.spacing) {
+                for (block, index) in comb.look_ups(exponent, step) {
+                    factors[count].clear();
+                    look_up(&session, &mut factors[count], block, &index);
+                    count += 1;
                 }
             }
+            let is_first = !std::mem::replace(&mut started, true);
+            if is_first {
+                x.copy_from(&factors[0])
+            } else {
+                session.square(x)
+            }
+            (usize::from(is_first)..count).for_each(|i| session.multiply(x, &factors[i]));
         }
+        let factor = &mut factors[0];
         // Halve the number of partial products until the first copy holds them all.
         for half in [2, 1].into_iter().filter(|&half| half < copies) {
             (0..half).for_each(|copy| session.transfer(factor, copy, x, copy + half));
@@ -274,6 +278,7 @@ fn verdict(damage: u64) -> Result<(), Error> {
 }
 
 /// The index at which a scan of one slot takes this copy's share, and no other.
+#[inline]
 fn only(copy: usize) -> [u64; MAX_MODULI] {
     std::array::from_fn(|k| u64::from(k != copy))
 }

@@ -1,6 +1,5 @@
 //! Finding flipped bits in numbers that are kept for long.
 
-/// Words that are summed side by side: two AVX2 vectors.
 const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// Fletcher's sums, in constant time and about as fast as the words can be read. Any one flipped
