@@ -163,7 +163,9 @@ pub fn measure(options: &Options) -> Result<String> {
         let mut runs = vec![native(job, &openssl, &task, true)?];
         runs.extend(cpus.iter().map(|&cpu| Some(ours(job, cpu, &prime))));
         runs.extend([native(job, &gmp, &task, false)?, aws_lc(job), crypto_primes(job, &prime)]);
-        let mut times = race(&mut runs, options.row_time().as_secs_f64())?;
+        // Each of powm's searches for parameters takes seconds.
+        let time = options.row_time() * if job == Job::Dhparam { 6 } else { 1 };
+        let mut times = race(&mut runs, time.as_secs_f64())?;
         if job == Job::Dhparam {
             times[0].iter_mut().for_each(|time| *time *= dh_candidates() / DH_SAMPLE as f64);
         }

@@ -257,3 +257,16 @@ fn any_long_run_has_a_plan_with_few_products_and_a_small_table() {
         }
     }
 }
+
+#[test]
+fn the_longest_run_takes_under_256_mb_on_any_kernel() {
+    for (len, choice) in
+        [32, 256, 512, 1024].into_iter().flat_map(|len| choices().into_iter().map(move |c| (len, c)))
+    {
+        let modulus = Moduli::new(&vec![u64::MAX; len], choice).unwrap();
+        let entries = Plan::new(64 * len, u64::MAX).entries(u64::MAX);
+        // Plain, in the checkpoint that it resumed from and in the next, as a slot, and its digit's state.
+        let bytes = entries * (3 * 8 * len + modulus.slot_bytes() + 40);
+        assert!(bytes < 200_000_000, "{choice:?} takes {bytes} bytes at {len} words");
+    }
+}
