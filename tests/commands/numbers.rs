@@ -283,7 +283,11 @@ fn calibrate_finds_the_squarings_for_a_delay() {
         assert!((seconds * 1e9 / figure("count") - figure("squaring")).abs() < 0.06, "{report}");
         assert_eq!(figure("t "), figure("count").log2().ceil(), "{report}");
         assert_eq!(line("squaring").contains("cycles"), cfg!(target_arch = "x86_64"), "{report}");
-        assert!(best != "ifma" || line("features").contains("avx512ifma"), "{report}");
+        let cpuinfo = fs::read_to_string("/proc/cpuinfo").unwrap();
+        for feature in ["adx", "avx2", "avx_ifma", "avx512ifma"] {
+            let is_in = |text: &str| text.split_whitespace().any(|word| word == feature);
+            assert!(!is_in(&cpuinfo) || is_in(line("features")), "{feature}: {report}");
+        }
     }
     for (delay, cause) in [("10", "unit"), ("0s", "zero"), ("30M", "minutes or months")] {
         fails(&mut powm(&["calibrate", "--delay", delay]), 2, cause);

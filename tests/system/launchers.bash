@@ -18,6 +18,16 @@ follow_advice postgresql@15-main
 says "OPENSSL_CONF = '/etc/powm/postgresql@15-main.service.cnf'" tail -n 1 /etc/postgresql/15/main/environment
 refuses 'already; name that file with --config' "$POWM" enable --service postgresql
 
+# Neither a longer name, nor Latin-1, nor a last line without its end is in the way.
+mkdir /etc/postgresql/15/other
+printf '# caf\xe9\nOPENSSL_CONF_INCLUDE = /etc/ssl' > /etc/postgresql/15/other/environment
+follow_advice postgresql@15-other
+grep -qax 'OPENSSL_CONF_INCLUDE = /etc/ssl' /etc/postgresql/15/other/environment
+
+# These are the names of the servers' processes, not of their units.
+says 'now enabled' "$POWM" enable --service postgres
+says 'now enabled' "$POWM" enable --service master
+
 echo 'MAIL_CONFIG TZ' > imported
 cat > bin/postconf << 'END'
 #!/bin/sh
@@ -32,9 +42,12 @@ says import_environment "$POWM" run -- postfix start
 
 cat > bin/doveconf << 'END'
 #!/bin/sh
-echo "import_environment = TZ OLD_OPENSSL_CONF $(sed 's/.* //' /etc/dovecot/local.conf)"
+echo "import_environment = TZ OLD_OPENSSL_CONF $(sed -n 's/^import_environment.* //p' /etc/dovecot/local.conf)"
 END
 chmod +x bin/doveconf
 mkdir -p /etc/dovecot
-: > /etc/dovecot/local.conf
+echo 'import_environment = OPENSSL_CONF=/etc/own.cnf' > /etc/dovecot/local.conf
+refuses 'OPENSSL_CONF=/etc/own.cnf already' "$POWM" enable --service dovecot
+printf '# no end' > /etc/dovecot/local.conf
 follow_advice dovecot
+grep -qx '# no end' /etc/dovecot/local.conf

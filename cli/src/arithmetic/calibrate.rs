@@ -47,6 +47,7 @@ mod cpu {
             ("adx", extended.has_adx()),
             ("avx2", extended.has_avx2()),
             ("fma", basic.has_fma()),
+            ("avx_ifma", extended.has_avx_ifma()),
             ("avx512f", extended.has_avx512f()),
             ("avx512dq", extended.has_avx512dq()),
             ("avx512vl", extended.has_avx512vl()),

@@ -55,8 +55,8 @@ pub fn read(name: &str, argument: &str, radix: Radix) -> Result<BigUint> {
 pub fn wanted_kernel() -> Result<Option<Kernel>> {
     let value = env::var_os(VARIABLE).unwrap_or_default();
     let name = value.to_string_lossy().trim().to_ascii_lowercase();
-    let kernel = match (name.as_str(), Kernel::ALL.iter().find(|kernel| kernel.as_str() == name)) {
-        (_, Some(&kernel)) => kernel,
+    let kernel = match (name.as_str(), name.parse()) {
+        (_, Ok(kernel)) => kernel,
         ("" | "auto", _) => return Ok(None),
         ("off", _) => Kernel::Portable,
         _ => {

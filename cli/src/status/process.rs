@@ -86,7 +86,7 @@ impl Survey {
         self.processes += usize::from(is_active);
         self.on_stock.extend((has_openssl && !is_active).then_some(pid));
         self.has_variable |= process.environ()?.contains_key(OsStr::new("OPENSSL_CONF"));
-        self.server = self.server.or(Server::named(&process.stat()?.comm));
+        self.server = self.server.or(Server::of_process(&process.stat()?.comm));
         Ok(())
     }
 
@@ -119,7 +119,7 @@ impl Survey {
         } else {
             anyhow!(
                 "the process has no shared libcrypto; it uses a static one or another TLS library, or only children \
- that are not running now use one"
+                 that are not running now use one"
             )
         }
     }

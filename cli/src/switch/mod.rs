@@ -5,6 +5,7 @@ mod foreign;
 pub mod own_environment;
 mod restart;
 pub mod service;
+mod tool;
 
 use std::io::Write;
 use std::path::{self, Path, PathBuf};

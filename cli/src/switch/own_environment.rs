@@ -2,13 +2,16 @@
 //! them. Each has a setting of its own for that, which is the operator's to edit.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, anyhow, bail, ensure};
+
+use super::tool;
 
 /// Debian's clusters, as `VERSION/NAME`.
 const CLUSTERS: &str = "/etc/postgresql";
+const DOVECOT_SETTINGS: &str = "/etc/dovecot/local.conf";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Server {
@@ -18,16 +21,24 @@ pub enum Server {
 }
 
 impl Server {
-    /// By the name of its unit, its launcher or its main process.
-    pub fn named(name: &str) -> Option<Self> {
-        match name.trim_end_matches(".service").split('@').next()? {
-            "postgresql" | "postgres" | "pg_ctlcluster" if Path::new(CLUSTERS).is_dir() => {
-                Some(Self::Postgresql)
-            }
-            "postfix" | "master" => Some(Self::Postfix),
-            "dovecot" => Some(Self::Dovecot),
-            _ => None,
-        }
+    /// `names` has one for each server, in their order.
+    fn among(names: [&str; 3], name: &str) -> Option<Self> {
+        let mut servers = [Self::Postgresql, Self::Postfix, Self::Dovecot].into_iter().zip(names);
+        let (server, _) = servers.find(|&(_, own)| own == name)?;
+        (server != Self::Postgresql || Path::new(CLUSTERS).is_dir()).then_some(server)
+    }
+
+    /// By a unit's name without its instance.
+    pub fn of_unit(name: &str) -> Option<Self> {
+        Self::among(["postgresql", "postfix", "dovecot"], name)
+    }
+
+    pub fn of_process(name: &str) -> Option<Self> {
+        Self::among(["postgres", "master", "dovecot"], name)
+    }
+
+    fn of_launcher(program: &Path) -> Option<Self> {
+        Self::among(["pg_ctlcluster", "postfix", "dovecot"], program.file_name()?.to_str()?)
     }
 
     pub fn advice(self) -> &'static str {
@@ -40,14 +51,13 @@ impl Server {
         }
     }
 
-    /// Fails, with the lines to add, unless the server of `unit` passes `config` on.
-    pub fn ensure_passes_on(self, unit: &str, config: &Path) -> Result<()> {
-        let instance = unit.trim_end_matches(".service").split_once('@').map(|(_, instance)| instance);
+    /// Fails, with the lines to add, unless this instance of the server passes `config` on.
+    pub fn ensure_passes_on(self, instance: Option<&str>, config: &Path) -> Result<()> {
         let config = config.display().to_string();
         let steps = match self {
             Self::Postgresql => postgresql_steps(instance, &config)?,
             Self::Postfix => postfix_steps(instance, &config)?,
-            Self::Dovecot => dovecot_steps()?,
+            Self::Dovecot => dovecot_steps(&config)?,
         };
         if !steps.is_empty() {
             bail!(
@@ -64,6 +74,43 @@ fn shell_word(text: &str) -> Result<String> {
     Ok(shlex::try_quote(text)?.into())
 }
 
+/// A missing file is empty.
+fn read(file: &Path) -> Result<String> {
+    match fs::read(file) {
+        Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into()),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+        Err(error) => Err(error).with_context(|| format!("cannot read {}", file.display())),
+    }
+}
+
+/// The command that adds `line` to `file`, whose last line may lack its end.
+fn appending(line: &str, file: &Path) -> Result<String> {
+    let is_open = read(file)?.ends_with(|c| c != '\n');
+    let echo = if is_open { r"printf '\n%s\n'" } else { "echo" };
+    Ok(format!("{echo} {} >> {}", shell_word(line)?, shell_word(&file.to_string_lossy())?))
+}
+
+/// Whether `place` gives `OPENSSL_CONF` a value. Any but `config` has a TLS policy that must stay.
+fn is_set(place: &str, value: Option<&str>, config: &str) -> Result<bool> {
+    if let Some(other) = value.filter(|&value| value != config) {
+        bail!("{place} has OPENSSL_CONF={other} already; name that file with --config instead");
+    }
+    Ok(value.is_some())
+}
+
+/// The words of an `import_environment`, last first.
+fn imports(list: &str) -> impl Iterator<Item = &str> {
+    list.rsplit([' ', ',', '\t', '\n'])
+}
+
+fn imports_set(list: &str, config: &str) -> Result<bool> {
+    is_set(
+        "its import_environment",
+        imports(list).find_map(|word| word.strip_prefix("OPENSSL_CONF=")),
+        config,
+    )
+}
+
 fn postgresql_steps(instance: Option<&str>, config: &str) -> Result<Vec<String>> {
     let clusters: Vec<PathBuf> = match instance {
         Some(instance) => vec![Path::new(CLUSTERS).join(instance.replacen('-', "/", 1))],
@@ -75,21 +122,13 @@ fn postgresql_steps(instance: Option<&str>, config: &str) -> Result<Vec<String>>
     );
     let mut steps = Vec::new();
     for file in clusters.iter().map(|cluster| cluster.join("environment")) {
-        let text = if file.try_exists()? { fs::read_to_string(&file)? } else { String::new() };
-        let mut values = text.lines().filter_map(|line| line.trim().strip_prefix("OPENSSL_CONF"));
-        match values
-            .next_back()
-            .map(|rest| rest.split('#').next().unwrap_or(rest).trim_matches([' ', '\t', '=', '\'']))
-        {
-            Some(value) if value == config => (),
-            Some(value) => bail!(
-                "{} has OPENSSL_CONF={value} already; name that file with --config instead",
-                file.display()
-            ),
-            None => {
-                let line = shell_word(&format!("OPENSSL_CONF = '{config}'"))?;
-                steps.push(format!("echo {line} >> {}", shell_word(&file.to_string_lossy())?));
-            }
+        let text = read(&file)?;
+        let value = text.lines().rev().find_map(|line| {
+            let rest = line.split('#').next()?.trim().strip_prefix("OPENSSL_CONF")?;
+            rest.starts_with([' ', '\t', '=']).then(|| rest.trim_matches([' ', '\t', '=', '\'']))
+        });
+        if !is_set(&file.to_string_lossy(), value, config)? {
+            steps.push(appending(&format!("OPENSSL_CONF = '{config}'"), &file)?);
         }
     }
     Ok(steps)
@@ -98,49 +137,28 @@ fn postgresql_steps(instance: Option<&str>, config: &str) -> Result<Vec<String>>
 fn postfix_steps(instance: Option<&str>, config: &str) -> Result<Vec<String>> {
     let directory = instance.filter(|&name| name != "-").map(|name| format!("/etc/{name}"));
     let place: Vec<_> = directory.iter().flat_map(|directory| ["-c", directory]).collect();
-    let setting = format!("OPENSSL_CONF={config}");
-    let postconf = format!(
-        "postconf {}",
-        place.iter().map(|word| Ok(shell_word(word)? + " ")).collect::<Result<String>>()?
-    );
-    let step = format!(
-        "{postconf}-e \"import_environment = $({postconf}-h import_environment) \"{}",
-        shell_word(&setting)?
-    );
+    let postconf = shlex::try_join([&["postconf"], &place[..]].concat())?;
+    let setting = shell_word(&format!("OPENSSL_CONF={config}"))?;
+    let step =
+        format!("{postconf} -e \"import_environment = $({postconf} -h import_environment) \"{setting}");
 
-    let output = Command::new("postconf").args(&place).args(["-h", "import_environment"]).output();
-    let output = output
-        .with_context(|| format!("cannot run postconf, which would show whether this was done: {step}"))?;
-    ensure!(output.status.success(), "postconf failed: {}", String::from_utf8_lossy(&output.stderr).trim());
-    let imported = String::from_utf8_lossy(&output.stdout);
-    match imported.split([' ', ',', '\t', '\n']).rfind(|word| word.starts_with("OPENSSL_CONF=")) {
-        Some(word) if word == setting => Ok(Vec::new()),
-        Some(word) => {
-            bail!("its import_environment has {word} already; name that file with --config instead")
-        }
-        None => Ok(vec![step]),
-    }
+    let list = tool::output("postconf", &[&place[..], &["-h", "import_environment"]].concat())
+        .map_err(|error| anyhow!("{error:#}; it would show whether this was done: {step}"))?;
+    Ok(if imports_set(&list, config)? { Vec::new() } else { vec![step] })
 }
 
-fn dovecot_steps() -> Result<Vec<String>> {
-    let output =
-        Command::new("doveconf").arg("import_environment").output().context("cannot run doveconf")?;
-    ensure!(output.status.success(), "doveconf failed: {}", String::from_utf8_lossy(&output.stderr).trim());
-    let setting = String::from_utf8_lossy(&output.stdout);
-    if setting.split(|c: char| c != '_' && !c.is_alphanumeric()).any(|word| word == "OPENSSL_CONF") {
+fn dovecot_steps(config: &str) -> Result<Vec<String>> {
+    let list = tool::output("doveconf", &["import_environment"])?;
+    if imports_set(&list, config)? || imports(&list).any(|word| word == "OPENSSL_CONF") {
         return Ok(Vec::new());
     }
-    ensure!(setting.starts_with("import_environment ="), "add OPENSSL_CONF to Dovecot's import_environment");
-    Ok(vec!["echo 'import_environment = $import_environment OPENSSL_CONF' >> /etc/dovecot/local.conf".into()])
+    ensure!(list.starts_with("import_environment ="), "add OPENSSL_CONF to Dovecot's import_environment");
+    Ok(vec![appending("import_environment = $import_environment OPENSSL_CONF", DOVECOT_SETTINGS.as_ref())?])
 }
 
 /// For `powm run`.
 pub fn warn_of_launcher(program: &Path) {
-    let name = program
-        .file_name()
-        .and_then(|name| name.to_str())
-        .filter(|name| ["pg_ctlcluster", "postfix", "dovecot"].contains(name));
-    if let Some(server) = name.and_then(Server::named) {
+    if let Some(server) = Server::of_launcher(program) {
         eprintln!("powm: warning: {}; see `powm enable --service`", server.advice());
     }
 }

@@ -1,13 +1,12 @@
 //! One systemd service: a config of its own that includes the system's, and a drop-in that names it.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::{fmt, str::FromStr};
 
 use anyhow::{Context as _, Result, bail, ensure};
 
 use super::edit::Edit;
-use super::own_environment::Server;
+use super::{own_environment::Server, tool};
 use crate::config::{self, marked::BYTE_ORDER_MARK};
 use crate::libcrypto::Libcrypto;
 
@@ -48,9 +47,7 @@ fn systemd_is_running() -> bool {
 }
 
 fn systemctl(arguments: &[&str]) -> Result<String> {
-    let output = Command::new("systemctl").args(arguments).output().context("cannot run systemctl")?;
-    ensure!(output.status.success(), "systemctl failed: {}", String::from_utf8_lossy(&output.stderr).trim());
-    Ok(String::from_utf8_lossy(&output.stdout).into())
+    tool::output("systemctl", arguments)
 }
 
 pub fn reload_units() {
@@ -69,6 +66,13 @@ fn settings(unit_file: &[u8]) -> Vec<&[u8]> {
 impl Service {
     pub fn config(&self) -> PathBuf {
         format!("/etc/powm/{self}.cnf").into()
+    }
+
+    /// The parts of `NAME@INSTANCE.service`. A template stands for all its instances.
+    fn name_and_instance(&self) -> (&str, Option<&str>) {
+        let stem = self.0.strip_suffix(".service").unwrap_or(&self.0);
+        let (name, instance) = stem.split_once('@').unwrap_or((stem, ""));
+        (name, Some(instance).filter(|instance| !instance.is_empty()))
     }
 
     fn drop_in(&self) -> PathBuf {
@@ -117,8 +121,9 @@ impl Service {
             self.ensure_reads_system_config()?;
             drop_in.set(Some(wanted));
         }
-        if let Some(server) = Server::named(&self.0) {
-            server.ensure_passes_on(&self.0, &self.config())?;
+        let (name, instance) = self.name_and_instance();
+        if let Some(server) = Server::of_unit(name) {
+            server.ensure_passes_on(instance, &self.config())?;
         }
         let base = libcrypto.own_config()?;
         let text = base
