@@ -6,7 +6,7 @@ const SOURCE: &str = "src/kernel/adx/adx.S";
 
 fn main() {
     println!("cargo::rerun-if-changed={SOURCE}");
-    println!("cargo::rustc-check-cfg=cfg(adx, avx_ifma_as_evex, known_frames, unoptimised, vectors)");
+    println!("cargo::rustc-check-cfg=cfg(adx, avx_ifma_as_evex, unoptimised, vectors)");
     let is_optimised = env::var("OPT_LEVEL").is_ok_and(|level| level != "0");
     if !is_optimised {
         println!("cargo::rustc-cfg=unoptimised");
@@ -20,11 +20,6 @@ fn main() {
     // slower than `adx`, and leave secrets deeper in the stack than the guard wipes.
     if is_optimised {
         println!("cargo::rustc-cfg=vectors");
-    }
-
-    // The tests measure how deep a product goes into the stack at this level alone.
-    if env::var("OPT_LEVEL").is_ok_and(|level| level == "3") {
-        println!("cargo::rustc-cfg=known_frames");
     }
 
     // ELF objects and the System V ABI with its red zone.

@@ -41,9 +41,6 @@ impl Guard {
     }
 }
 
-/// The depths that are quickest to wipe.
-pub const SMALL_FRAME_WORDS: usize = 72;
-pub const MEDIUM_FRAME_WORDS: usize = 144;
 /// Past 2 KB, glibc's `memset` takes an instruction whose start costs more than a shallow wipe.
 const PIECE_WORDS: usize = 192;
 
@@ -51,9 +48,8 @@ impl Drop for Guard {
     #[inline(always)]
     fn drop(&mut self) {
         match self.stack_words {
-            ..=SMALL_FRAME_WORDS => wipe_frame::<SMALL_FRAME_WORDS>(),
-            ..=MEDIUM_FRAME_WORDS => wipe_frame::<MEDIUM_FRAME_WORDS>(),
-            STACK_WORDS => wipe_frame::<STACK_WORDS>(),
+            STACK_WORDS => wipe_all(),
+            depth @ ..=PIECE_WORDS => wipe_one_piece(depth),
             depth => wipe_in_pieces(depth),
         }
         // Under any kernel, since the C library copies memory through the widest registers.
@@ -64,8 +60,14 @@ impl Drop for Guard {
 }
 
 #[inline(never)]
-fn wipe_frame<const WORDS: usize>() {
-    wipe(&mut [MaybeUninit::uninit(); WORDS]);
+fn wipe_all() {
+    wipe(&mut [MaybeUninit::uninit(); STACK_WORDS]);
+}
+
+/// A small frame is quicker to enter.
+#[inline(never)]
+fn wipe_one_piece(depth: usize) {
+    wipe(&mut [MaybeUninit::uninit(); PIECE_WORDS][PIECE_WORDS - depth..]);
 }
 
 #[inline(never)]

@@ -7,6 +7,8 @@ mod bits;
 mod checksum;
 mod choice;
 mod cpu;
+#[cfg(target_arch = "x86_64")]
+mod depth;
 mod divisor;
 mod guard;
 mod memory;
@@ -22,6 +24,7 @@ mod self_test;
 mod session;
 mod slot;
 #[cfg(any(vectors, test))]
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "the model takes minutes to compile"))]
 mod strided;
 #[cfg(vectors)]
 mod table;

@@ -5,6 +5,7 @@ use super::{Choice, Divisor, Kernel, KernelName, Pace, Session, Sizes, Slot, Slo
 use super::{checksum, combine, declassify, self_test, try_box, try_collect, wiping, words};
 use super::{cpu::Cpu, portable::PORTABLE, power_of_two::PowerOfTwo, twin::Twin};
 use crate::error::Error;
+use std::sync::atomic::AtomicUsize;
 
 /// Odd moduli that one kernel works on side by side. All that it holds is wiped on drop.
 pub struct Moduli {
@@ -15,6 +16,8 @@ pub struct Moduli {
     /// `R^2 mod N`, unless `R` is 1.
     pub(super) radix_squared: Option<Slots>,
     twin: Option<Twin>,
+    /// The words of stack that a [`Register`](super::Register) wipes, or zero until one has measured them.
+    pub(super) product_depth: AtomicUsize,
 }
 
 impl Clone for Moduli {
@@ -114,8 +117,15 @@ impl Moduli {
         kernel: Box<dyn Kernel>,
         divisors: Vec<Divisor>,
     ) -> Result<Self, Error> {
-        let mut moduli =
-            Self { multiplier, sizes: kernel.sizes(), kernel, divisors, radix_squared: None, twin: None };
+        let mut moduli = Self {
+            multiplier,
+            sizes: kernel.sizes(),
+            kernel,
+            divisors,
+            radix_squared: None,
+            twin: None,
+            product_depth: 0.into(),
+        };
         if moduli.sizes.radix_bits > 0 {
             moduli.radix_squared = Some(moduli.square_radix()?);
         }

@@ -72,8 +72,6 @@ pub struct Multiplier {
     pub(super) stands_in: bool,
     /// Whether it needs the default floating-point environment.
     pub(super) floating_point: bool,
-    /// The words of stack that a product may use, given those of a slot.
-    pub(super) stack_words: fn(usize) -> usize,
     pub(crate) tuning: Tuning,
     pub(super) build: fn(&[Divisor]) -> Built,
 }

@@ -16,7 +16,6 @@ pub static PORTABLE: Multiplier = Multiplier {
     beats_stock: |_| false,
     stands_in: true,
     floating_point: false,
-    stack_words: |slot| 448 + 4 * slot,
     tuning: Tuning::SCALAR,
     build: |moduli| Ok(try_box(Portable::new(&moduli[0])?)?),
 };

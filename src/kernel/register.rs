@@ -1,30 +1,46 @@
 //! Products that come one at a time, where a session for each would cost as much as the product.
 
-use super::guard::{Guard, STACK_WORDS};
-use super::{Moduli, Multiplier, Slot, Words};
+use super::guard::Guard;
+use super::{Moduli, Slot, Words};
 use crate::error::Error;
-
-/// The tests hold each multiplier to the stack that it claims, with room to spare. Each hundred words
-/// wiped cost a twentieth of a 2048-bit product on `ifma`.
-#[inline(always)]
-fn guarded(moduli: &Moduli, product: impl FnOnce()) {
-    let Multiplier { floating_point, stack_words, .. } = *moduli.multiplier;
-    let stack_words = if cfg!(known_frames) { stack_words(moduli.sizes.slot) } else { STACK_WORDS };
-    let _guard = Guard::shallow(floating_point, stack_words);
-    product();
-}
+use std::sync::atomic::Ordering::Relaxed;
 
 /// A slot with its own temporary space, so that a product allocates nothing. Both are wiped on drop,
 /// and each product wipes the vector registers and the stack that it used.
 pub struct Register {
     words: Words,
     temp: usize,
+    /// Each hundred words that are wiped cost a twentieth of a 2048-bit product on `ifma`.
+    stack_words: usize,
+}
+
+/// The stack that a product uses, whatever its operands.
+#[cfg(target_arch = "x86_64")]
+#[cold]
+fn measure_depth(moduli: &Moduli) -> Result<usize, Error> {
+    let (mut slots, mut temp) = (moduli.slots(2)?, Words::zeroed(moduli.sizes.temp)?);
+    let ([x, y], _) = slots.split();
+    super::depth::measure(moduli.multiplier.floating_point, &mut || {
+        moduli.kernel.square(&mut x.0, &mut temp);
+        moduli.kernel.multiply(&mut x.0, &y.0, &mut temp);
+    })
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn measure_depth(_: &Moduli) -> Result<usize, Error> {
+    Ok(super::guard::STACK_WORDS)
 }
 
 impl Register {
     /// Zero, in either form.
     pub fn new(moduli: &Moduli) -> Result<Self, Error> {
-        Ok(Self { words: Words::zeroed(moduli.sizes.temp + moduli.sizes.slot)?, temp: moduli.sizes.temp })
+        let mut stack_words = moduli.product_depth.load(Relaxed);
+        if stack_words == 0 {
+            stack_words = measure_depth(moduli)?;
+            moduli.product_depth.store(stack_words, Relaxed);
+        }
+        let temp = moduli.sizes.temp;
+        Ok(Self { words: Words::zeroed(temp + moduli.sizes.slot)?, temp, stack_words })
     }
 
     pub fn slot(&self) -> &Slot {
@@ -37,59 +53,57 @@ impl Register {
 
     pub fn square(&mut self, moduli: &Moduli) {
         let (temp, x) = self.words.split_at_mut(self.temp);
-        guarded(moduli, || moduli.kernel.square(x, temp));
+        let _guard = Guard::shallow(moduli.multiplier.floating_point, self.stack_words);
+        moduli.kernel.square(x, temp);
     }
 
     pub fn multiply(&mut self, moduli: &Moduli, y: &Slot) {
         let (temp, x) = self.words.split_at_mut(self.temp);
-        guarded(moduli, || moduli.kernel.multiply(x, &y.0, temp));
+        let _guard = Guard::shallow(moduli.multiplier.floating_point, self.stack_words);
+        moduli.kernel.multiply(x, &y.0, temp);
     }
 }
 
 #[cfg(all(test, target_arch = "x86_64", unix))]
 mod tests {
     use super::*;
-    use crate::kernel::Choice;
-    use std::arch::asm;
+    use crate::kernel::depth::{PAINT, copy_stack_after};
+    use crate::kernel::{Choice, Multiplier, guard::STACK_WORDS};
 
-    const PAINT: u64 = 0xa5a5_a5a5_a5a5_a5a5;
-
-    /// What `work` leaves in a painted stack, deepest word first.
-    #[inline(never)]
-    fn stack_after(work: &mut dyn FnMut()) -> Vec<u64> {
-        let mut stack = vec![0; 2 * STACK_WORDS];
-        let (len, copy) = (stack.len(), stack.as_mut_ptr());
-        // SAFETY: nothing lives below the stack pointer of a function that calls, a test's stack is far
-        // deeper than this, and `copy` has room.
-        unsafe {
-            asm!("add rdi, rsp", "rep stosq", inout("rdi") 0usize.wrapping_sub(8 * len) => _, inout("rcx") len => _, in("rax") PAINT);
-            std::hint::black_box(work)();
-            asm!("add rsi, rsp", "rep movsq", inout("rsi") 0usize.wrapping_sub(8 * len) => _, inout("rcx") len => _, inout("rdi") copy => _);
+    /// Calls `work` from `16 * lower` bytes further down.
+    fn lowered(lower: usize, mut work: &mut dyn FnMut()) {
+        extern "sysv64" fn call(work: &mut &mut dyn FnMut()) {
+            work();
         }
-        stack
+        // SAFETY: the stack stays aligned, and `r12` outlasts the call.
+        unsafe {
+            std::arch::asm!(
+                "sub rsp, r12", "call {}", "add rsp, r12",
+                sym call, in("r12") 16 * lower, in("rdi") &mut work, clobber_abi("sysv64"),
+            );
+        }
     }
 
     #[test]
-    fn a_product_wipes_a_fifth_more_stack_than_it_uses() {
-        let mut shallow = Vec::new();
+    fn a_product_wipes_all_the_stack_that_it_uses() {
+        let mut stack = vec![0; 2 * STACK_WORDS];
         for (multiplier, len) in Multiplier::available().flat_map(|m| (1..=140).map(move |len| (m, len))) {
-            let moduli = Moduli::new(&vec![u64::MAX; len], Choice::Forced(multiplier)).unwrap();
-            let [mut x, y] = [(); 2].map(|()| Register::new(&moduli).unwrap());
-            let (temp, slot) = x.words.split_at_mut(x.temp);
-            let bare = stack_after(&mut || {
-                moduli.kernel.square(slot, temp);
-                moduli.kernel.multiply(slot, &y.slot().0, temp);
-            });
-            let used = bare.iter().skip_while(|&&word| word == PAINT).count();
-            for stack in
-                [stack_after(&mut || x.square(&moduli)), stack_after(&mut || x.multiply(&moduli, y.slot()))]
-            {
-                let wiped = stack.split(|&word| word != 0).map(<[u64]>::len).max().unwrap();
-                if 5 * wiped < 6 * used {
-                    shallow.push(format!("{multiplier:?} uses {used} words at {len}, and wipes {wiped}"));
-                }
+            let moduli = Moduli::new(&vec![u64::MAX / 3; len], Choice::Forced(multiplier)).unwrap();
+            let [mut x, mut y] = [(); 2].map(|()| Register::new(&moduli).unwrap());
+            for register in [&mut x, &mut y] {
+                moduli.session().unwrap().load(register.slot_mut(), &[&vec![u64::MAX / 7; len]]);
+            }
+            for (lower, square) in (0..4).flat_map(|lower| [(lower, false), (lower, true)]) {
+                let mut product = || if square { x.square(&moduli) } else { x.multiply(&moduli, y.slot()) };
+                copy_stack_after(&mut || lowered(lower, &mut product), &mut stack);
+                // Below the wipe lie only the frames that made it, with addresses and lengths.
+                let end = stack
+                    .windows(x.stack_words.min(STACK_WORDS))
+                    .position(|run| run.iter().all(|&word| word == 0));
+                let end = end.unwrap_or_else(|| panic!("{multiplier:?} wipes nothing at {len}"));
+                let is_data = |&&word: &&u64| word != PAINT && word >> 47 != 0;
+                assert_eq!(stack[..end].iter().find(is_data), None, "{multiplier:?} at {len}");
             }
         }
-        assert!(shallow.is_empty(), "{shallow:#?}");
     }
 }

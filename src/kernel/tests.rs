@@ -1,6 +1,7 @@
 //! Every kernel against `num-bigint`, on both sides of every length at which its shape changes.
 
 use super::portable::PORTABLE;
+#[cfg(target_arch = "x86_64")]
 use super::strided::{model::Model, shapes};
 use super::*;
 use crate::algorithm::pow;
@@ -116,6 +117,7 @@ fn check_shapes(multiplier: &'static Multiplier, limit: usize) {
     }
 }
 
+#[cfg(target_arch = "x86_64")]
 fn check_longest(multiplier: &'static Multiplier) {
     for count in 1..=MAX_MODULI {
         if let Some(bits) = (1..=MAX_BITS).rfind(|&bits| (multiplier.holds)(Shape { count, bits })) {
@@ -131,6 +133,7 @@ fn named(name: &str) -> &'static Multiplier {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
 fn ifma_on_the_model() {
     static WIDE: Multiplier =
         Multiplier { holds: shapes::wide_holds, build: shapes::wide::<Model>, ..PORTABLE };
@@ -139,6 +142,7 @@ fn ifma_on_the_model() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
 fn narrow_ifma_and_winograds_on_the_model() {
     static OTHERS: [Multiplier; 2] = [
         Multiplier { holds: shapes::narrow_holds, build: shapes::narrow::<Model>, ..PORTABLE },

@@ -19,7 +19,6 @@ pub static ADX: Multiplier = Multiplier {
     beats_stock: |_| true,
     stands_in: true,
     floating_point: false,
-    stack_words: |_| super::guard::SMALL_FRAME_WORDS,
     tuning: Tuning::SCALAR,
     build: |moduli| Ok(try_box(Adx::new(&moduli[0])?)?),
 };

@@ -5,7 +5,6 @@ use super::avx2::Doubles;
 use super::avx512::Avx512;
 use super::shapes;
 use crate::kernel::cpu::Feature;
-use crate::kernel::guard::SMALL_FRAME_WORDS;
 use crate::kernel::multiplier::{Multiplier, Shape, Tuning};
 use crate::kernel::{Burst, KernelName};
 
@@ -19,16 +18,11 @@ const IFMA: Multiplier = Multiplier {
     beats_stock: |_| true,
     stands_in: false,
     floating_point: false,
-    stack_words: |slot| 128 + 4 * slot,
     tuning: Tuning { scan_cost: 10, hides_scan: true, copies_pay: true, ..Tuning::SCALAR },
     build: shapes::wide::<Avx512>,
 };
 
-pub static IFMA_512: Multiplier = Multiplier {
-    // Up to six vectors, the whole sum stays in registers.
-    stack_words: |slot| if slot <= 48 { SMALL_FRAME_WORDS } else { (IFMA.stack_words)(slot) },
-    ..IFMA
-};
+pub static IFMA_512: Multiplier = IFMA;
 
 /// For cores that slow down after 512-bit multiplications.
 pub static IFMA_256: Multiplier = Multiplier {
@@ -44,7 +38,6 @@ pub static IFMA_WINOGRAD: Multiplier = Multiplier {
     name: "ifma-winograd",
     holds: shapes::winograd_holds,
     suits: |cpu, _, _| cpu.has(Feature::Amd),
-    stack_words: |_| 160,
     build: shapes::winograd::<Avx512>,
     ..IFMA
 };
@@ -74,7 +67,6 @@ pub static FMA_256: Multiplier = Multiplier {
     beats_stock: |_| true,
     stands_in: false,
     floating_point: true,
-    stack_words: |_| 224,
     tuning: Tuning { hides_scan: true, ..Tuning::SCALAR },
     build: |moduli| match moduli.len() {
         1 => shapes::tiled::<Doubles<1>>(moduli),

@@ -18,7 +18,7 @@ mod product;
 
 use super::bits::{Cutter, Joiner};
 use super::cpu::Feature;
-use super::guard::{Guard, MEDIUM_FRAME_WORDS};
+use super::guard::Guard;
 use super::multiplier::{Built, Multiplier, Shape, Tuning};
 use super::{Divisor, Kernel, KernelName, MAX_MODULI, Sizes, Words, strided, try_box, words::hide};
 use doubles::{Arithmetic, Cells, Doubles, Ymm, cells};
@@ -34,7 +34,6 @@ pub static FMA_TABLE: Multiplier = Multiplier {
     beats_stock: |_| true,
     stands_in: false,
     floating_point: true,
-    stack_words: |_| if cfg!(debug_assertions) { 512 } else { MEDIUM_FRAME_WORDS },
     tuning: Tuning { wide_windows: true, ..Tuning::SCALAR },
     build: |moduli| match moduli.len() {
         1 => Table::<1>::build(moduli),

@@ -50,7 +50,6 @@ pub static WASM: Multiplier = Multiplier {
     beats_stock: |_| false,
     stands_in: true,
     floating_point: false,
-    stack_words: |slot| 128 + 4 * slot,
     tuning: Tuning::SCALAR,
     build: |moduli| Ok(try_box(Wasm::new(&moduli[0])?)?),
 };
