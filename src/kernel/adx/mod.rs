@@ -5,7 +5,8 @@
 //! `2 N`, as operands below `2 N` give less than `4 N^2 / R + N`.
 
 use super::cpu::Feature;
-use super::{Divisor, Kernel, KernelName, MAX_MODULI, Multiplier, Sizes, Tuning, Words, try_box, words};
+use super::portable::PORTABLE;
+use super::{Divisor, Kernel, KernelName, MAX_MODULI, Multiplier, Sizes, Words, try_box, words};
 use crate::error::Error;
 
 pub static ADX: Multiplier = Multiplier {
@@ -13,14 +14,9 @@ pub static ADX: Multiplier = Multiplier {
     kernel: KernelName::Adx,
     // Its table scan needs AVX2.
     needs: &[Feature::Adx, Feature::Fma],
-    holds: |shape| shape.count == 1,
-    suits: |_, _, _| true,
-    pays: |_| true,
     beats_stock: |_| true,
-    stands_in: true,
-    floating_point: false,
-    tuning: Tuning::SCALAR,
     build: |moduli| Ok(try_box(Adx::new(&moduli[0])?)?),
+    ..PORTABLE
 };
 
 /// Words in a vector of the table scan.

@@ -122,4 +122,4 @@ macro_rules! methods {
     )*};
 }
 #[cfg(vectors)]
-pub(super) use methods;
+pub(in crate::kernel) use methods;

@@ -31,6 +31,8 @@ mod winograd;
 use super::{Divisor, Kernel, MAX_MODULI, Sizes, Words, try_box};
 use crate::error::Error;
 use lanes::Lanes;
+#[cfg(vectors)]
+pub(super) use lanes::methods;
 use layout::Layout;
 use std::marker::PhantomData;
 

@@ -1,7 +1,7 @@
 //! Exact sums of products in vectors of four doubles.
 
 use super::geometry::Geometry;
-use crate::kernel::cpu::Feature;
+use crate::kernel::{cpu::Feature, strided::methods};
 use std::arch::{asm, x86_64::*};
 use std::cell::Cell;
 
@@ -198,17 +198,6 @@ macro_rules! accumulation {
 accumulation!(accumulate, "vaddpd {low}, {low}, {dropped}");
 // Three operations on the multipliers and one on the adders, for a caller with two sums of its own.
 accumulation!(accumulate_sparing_adders, "vfmadd231pd {low}, {dropped}, {one}", one = in(ymm_reg) _mm256_set1_pd(1.0));
-
-/// Defines methods whose bodies may use the instructions.
-macro_rules! methods {
-    ($(fn $name:ident($($parameter:tt)*) $body:block)*) => {$(
-        #[inline(always)]
-        fn $name($($parameter)*) -> Self {
-            // SAFETY: `self` proves that the CPU has the instructions.
-            Self(unsafe { $body })
-        }
-    )*};
-}
 
 impl Doubles for Ymm {
     type Word = u64;

@@ -34,8 +34,9 @@ mod lanes;
 #[cfg(test)]
 mod tests;
 
+use super::portable::PORTABLE;
 use super::words::{self, add_multiple, bits_at};
-use super::{Divisor, Kernel, KernelName, MAX_MODULI, Multiplier, Sizes, Tuning, Words, try_box};
+use super::{Divisor, Kernel, KernelName, MAX_MODULI, Multiplier, Sizes, Words, try_box};
 use crate::error::Error;
 use columns::{Carry, Columns, Pairs, Rows, pairs_len, spread};
 use lanes::Lanes;
@@ -43,15 +44,8 @@ use lanes::Lanes;
 pub static WASM: Multiplier = Multiplier {
     name: "wasm",
     kernel: KernelName::Wasm,
-    needs: &[],
-    holds: |shape| shape.count == 1,
-    suits: |_, _, _| true,
-    pays: |_| true,
-    beats_stock: |_| false,
-    stands_in: true,
-    floating_point: false,
-    tuning: Tuning::SCALAR,
     build: |moduli| Ok(try_box(Wasm::new(&moduli[0])?)?),
+    ..PORTABLE
 };
 
 const LIMB_BITS: u32 = 14;
