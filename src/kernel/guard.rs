@@ -55,7 +55,9 @@ impl Drop for Guard {
         // Under any kernel, since the C library copies memory through the widest registers.
         wipe_vector_registers();
         #[cfg(vectors)]
-        self.callers_mxcsr.map(set_mxcsr);
+        if let Some(callers) = self.callers_mxcsr {
+            set_mxcsr(callers);
+        }
     }
 }
 
