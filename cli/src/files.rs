@@ -15,7 +15,7 @@ pub const PUBLIC: u32 = 0o644;
 pub const PRIVATE: u32 = 0o600;
 const DIRECTORY: u32 = 0o755;
 const OTHERS_WRITE: u32 = 0o022;
-const STICKY: u32 = 0o1000;
+pub const STICKY: u32 = 0o1000;
 /// How the name of a file starts until it is whole.
 const DRAFT: &str = ".powm-draft-";
 
@@ -120,7 +120,19 @@ pub fn install(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     if is_installed(path, bytes, mode) {
         return Ok(());
     }
-    replace(path, bytes, |file| Ok(file.set_permissions(Permissions::from_mode(mode))?))
+    install_over(path, bytes, mode, None)
+}
+
+/// The new file has `mode`. It takes the group and the owner of `old`, each if this user may give it.
+pub fn install_over(path: &Path, bytes: &[u8], mode: u32, old: Option<&fs::Metadata>) -> Result<()> {
+    replace(path, bytes, |file| {
+        file.set_permissions(Permissions::from_mode(mode))?;
+        if let Some(old) = old {
+            _ = fchown(file, None, Some(old.gid()));
+            _ = fchown(file, Some(old.uid()), None);
+        }
+        Ok(())
+    })
 }
 
 /// Gives a file new content. Its owner, mode, access list and security label stay.

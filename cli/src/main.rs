@@ -1,12 +1,13 @@
 //! The `powm` command: its subcommands and exit codes.
 
-use std::{ffi::OsString, io, path::PathBuf, process::ExitCode};
+use std::{env, ffi::OsString, io, path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, Parser, error};
 use powm_cli::arithmetic::primes::{dhparam, genrsa, prime};
 use powm_cli::arithmetic::{WrongCall, calibrate, exp, sqr, verify};
 use powm_cli::{assets, bench, config::probe, run, status, switch};
+use signal_hook::{consts::SIGPIPE, low_level::emulate_default_handler};
 
 /// Faster RSA, DSA and Diffie-Hellman for programs that use OpenSSL 3 or 4
 #[derive(Parser)]
@@ -73,8 +74,31 @@ fn execute(command: Command) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// What to write in place of OpenSSL's spelling of an option, which clap takes for letters or a number.
+fn respelling() -> Option<String> {
+    let mut words = env::args_os().skip(1).take_while(|word| word != "--");
+    let command = Command::command();
+    let subcommand = command.find_subcommand(words.next()?)?;
+    words.find_map(|word| {
+        let name = word.to_str()?.strip_prefix('-')?.split('=').next()?;
+        if subcommand.get_name() == "dhparam" && ["2", "3", "5"].contains(&name) {
+            return Some(format!("-{name}: leave it out; the generator is always 2"));
+        }
+        let is_option = subcommand.get_arguments().any(|option| option.get_long() == Some(name));
+        is_option.then(|| format!("-{name}: write --{name}; every long option has two hyphens"))
+    })
+}
+
 fn main() -> ExitCode {
-    execute(Command::parse()).unwrap_or_else(|error| {
+    let command = Command::try_parse().unwrap_or_else(|error| match respelling() {
+        Some(advice) => clap::Error::raw(error::ErrorKind::UnknownArgument, advice + "\n").exit(),
+        None => error.exit(),
+    });
+    execute(command).unwrap_or_else(|error| {
+        // Only now, since a closed standard error must not end a long run.
+        if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) {
+            _ = emulate_default_handler(SIGPIPE);
+        }
         eprintln!("powm: {error:#}");
         ExitCode::from(if error.is::<WrongCall>() { 2 } else { 1 })
     })

@@ -1,9 +1,12 @@
 //! `powm exp`, `powm calibrate`, and the ways to give a number to any command.
 
 use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 
 use num_bigint::BigUint;
+use rustix::process::Signal;
 
 use crate::calls::{POWM, fails, quietly};
 use crate::support::{Sandbox, fastest_kernel, succeed};
@@ -64,6 +67,30 @@ fn a_modulus_has_1_to_65536_bits() {
 fn an_unknown_kernel_is_refused() {
     for call in [&["exp", "2", "3", "5"][..], &["sqr", "1", "2"], &["calibrate"]] {
         fails(powm(call).env("POWM_KERNEL", "avx"), 2, "POWM_KERNEL: \"avx\" is not auto, ifma");
+    }
+}
+
+#[test]
+fn a_kernels_name_may_have_capitals_and_spaces() {
+    for kernel in [" Portable\r\n", "AUTO ", " Off"] {
+        assert_eq!(quietly(powm(&["exp", "2", "3", "5"]).env("POWM_KERNEL", kernel)), "3\n");
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_a_command_quietly_and_a_full_disk_does_not() {
+    for call in ["exp 2 3 5", "sqr 1 2 --prove", "prime 7", "genrsa", "dhparam 512", "status --json"] {
+        let mut command = powm(&[]);
+        let (_, mut closed) = io::pipe().unwrap();
+        // Another thread's fork may hold the reading end for a moment.
+        while closed.write(b".").is_ok() {}
+        let output = command.args(call.split(' ')).stdout(closed).output().unwrap();
+        assert_eq!(
+            (output.status.signal(), &*output.stderr),
+            (Some(Signal::PIPE.as_raw()), &[][..]),
+            "{call}"
+        );
+        fails(command.stdout(File::options().write(true).open("/dev/full").unwrap()), 1, "No space");
     }
 }
 

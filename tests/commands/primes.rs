@@ -1,6 +1,7 @@
 //! `powm prime`, `genrsa` and `dhparam`, judged by stock OpenSSL.
 
-use std::os::unix::{fs::symlink, process::ExitStatusExt};
+use std::os::unix::fs::{MetadataExt, chown, lchown, symlink};
+use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{collections::HashSet, ffi::OsStr, fs, path::Path, thread};
@@ -11,7 +12,7 @@ use pkcs8::der::Decode as _;
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
-use crate::calls::{POWM, fails, mode, quietly};
+use crate::calls::{NOBODY, POWM, fails, home, mode, quietly, set_mode};
 use crate::numbers::powm;
 use crate::support::{OpenSsl, for_each_kernel, newest, succeed, system};
 
@@ -101,6 +102,23 @@ fn a_size_out_of_range_or_a_mixed_call_is_refused() {
     }
 }
 
+#[test]
+fn openssls_spelling_of_an_option_gets_ours() {
+    for (call, advice) in [
+        ("genrsa -out k.pem 2048", "-out: write --out"),
+        ("dhparam 512 -out=dh.pem", "-out: write --out"),
+        ("prime -generate -bits 64", "-generate: write --generate"),
+        ("prime --generate --bits 64 -hex", "-hex: write --hex"),
+        ("dhparam -2 512", "-2: leave it out"),
+        ("dhparam 512 -5", "the generator is always 2"),
+        // These are not powm's options.
+        ("genrsa -bits 2048", "unexpected argument"),
+        ("run --unknown -- openssl req -config x", "unexpected argument '--unknown'"),
+    ] {
+        fails(powm(&[]).args(call.split(' ')), 2, advice);
+    }
+}
+
 /// The conditions of FIPS 186-5 that OpenSSL's check leaves out.
 fn check_key(path: &Path, bits: u64) {
     for openssl in [system(), newest()] {
@@ -187,14 +205,78 @@ fn out_replaces_a_file_through_its_link_and_never_opens_it_to_others() {
 fn a_file_that_cannot_be_written_is_refused_before_the_search() {
     let directory = TempDir::new().unwrap();
     succeed(Command::new("mkfifo").arg(directory.path().join("pipe")));
+    symlink("new", directory.path().join("link")).unwrap();
+    symlink("loop", directory.path().join("loop")).unwrap();
     for (out, cause) in [
         ("missing/dh.pem", "No such"),
         (".", "regular file"),
         ("new/", "regular file"),
         ("pipe", "regular file"),
+        ("link", "it is a link to nothing"),
+        ("loop", "symbolic links"),
+        (&"n".repeat(300), "too long"),
     ] {
         fails(powm(&["dhparam", "10000", "--out", out]).current_dir(&directory), 1, cause);
     }
+}
+
+#[test]
+#[ignore = "needs root"]
+fn out_keeps_the_owner_and_group_where_it_may_needs_root() {
+    let sandbox = home();
+    let path = sandbox.write("out.pem", "before");
+    let owners = || path.metadata().map(|file| (file.uid(), file.gid(), mode(&path))).unwrap();
+    for (call, bits, mode) in [("genrsa", "2048", 0o600), ("dhparam", "512", 0o644)] {
+        let call = [call, bits, "--out", "out.pem"];
+        chown(&path, Some(NOBODY - 1), Some(NOBODY - 2)).unwrap();
+        set_mode(&path, 0o666);
+        quietly(&mut sandbox.powm(&call));
+        assert_eq!(owners(), (NOBODY - 1, NOBODY - 2, mode));
+        quietly(&mut sandbox.powm_as_user(&call));
+        assert_eq!(owners(), (NOBODY, NOBODY, mode));
+    }
+}
+
+#[test]
+#[ignore = "needs root"]
+fn another_users_name_in_a_sticky_folder_is_refused_before_the_search_needs_root() {
+    let sandbox = home();
+    fs::create_dir(sandbox.path("sticky")).unwrap();
+    set_mode(&sandbox.path("sticky"), 0o1777);
+    sandbox.write("sticky/file", "before");
+    symlink("../rsa.pem", sandbox.path("sticky/link")).unwrap();
+    symlink("sticky/file", sandbox.path("link")).unwrap();
+    for out in ["sticky/file", "sticky/link", "link"] {
+        lchown(sandbox.path(out), Some(NOBODY - 1), None).unwrap();
+        fails(&mut sandbox.powm(&["genrsa", "--out", out]), 1, "another user's");
+        fails(&mut sandbox.powm_as_user(&["dhparam", "10000", "--out", out]), 1, "another user's");
+    }
+    for _ in 0..2 {
+        quietly(&mut sandbox.powm_as_user(&["dhparam", "512", "--out", "sticky/own"]));
+    }
+}
+
+/// No file can be renamed over a mount point.
+#[test]
+#[ignore = "needs namespaces"]
+fn a_failed_save_prints_parameters_and_never_a_key_needs_namespaces() {
+    let directory = TempDir::new().unwrap();
+    let path = directory.path().join("out.pem");
+    fs::write(&path, "before").unwrap();
+    let mounted = |call: &[&str]| {
+        let script = "mount --bind out.pem out.pem && exec \"$@\" --out out.pem";
+        let mut command = Command::new("unshare");
+        command.args(["--mount", "sh", "-c", script, "sh", POWM]).args(call).current_dir(&directory);
+        command
+    };
+    assert!(!fails(&mut mounted(&["genrsa"]), 1, "cannot write").contains("PRIVATE"));
+    let output = mounted(&["dhparam", "512"]).output().unwrap();
+    let error = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() == Some(1) && error.contains("standard output: cannot write"), "{error}");
+    assert!(names(directory.path()).len() == 1 && fs::read(&path).unwrap() == b"before");
+    fs::write(&path, output.stdout).unwrap();
+    set_mode(&path, 0o644);
+    check_parameters(&path, 512, 125);
 }
 
 #[test]
