@@ -9,7 +9,7 @@ use num_bigint::BigUint;
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
-use crate::calls::{fails, quietly};
+use crate::calls::{POWM, fails, quietly};
 use crate::numbers::powm;
 use crate::sqr::{PRIME, VERSION_1, X, with_checkpoint};
 use crate::support::{for_each_kernel, succeed};
@@ -124,9 +124,25 @@ fn what_cannot_be_proved_is_refused_at_once() {
         2,
         "needs an odd modulus",
     );
-    fails(&mut powm(&["verify", "4", "2", "3"]), 2, "required");
     fails(&mut powm(&["verify", "4", "2", "3", "xyz"]), 2, "PROOFHEX");
     assert!(!path.exists());
+}
+
+#[test]
+fn an_answer_in_one_argument_is_explained() {
+    for answer in [ANSWER, "@answer", "-"] {
+        fails(&mut powm(&["verify", "12", X, answer]), 2, "got 3 of 4 arguments. y and the proof are two");
+        fails(&mut powm(&["verify", "--count", "9", X, answer]), 2, "got 2 of 3 arguments. y and the proof");
+    }
+}
+
+#[test]
+fn a_terminal_shows_the_progress_of_a_proof() {
+    let mut script = Command::new("script");
+    script.args(["--quiet", "--return", "--command", "\"$POWM\" sqr 12 2 --prove", "/dev/null"]);
+    let screen = succeed(script.env("POWM", POWM).env("TERM", "xterm").env("SHELL", "/bin/sh")).stdout;
+    assert!(["%", "/s", " left"].iter().all(|part| screen.contains(part)), "{screen:?}");
+    assert!(quietly(&mut powm(&["sqr", "12", "2", "--prove"])).lines().all(|line| screen.contains(line)));
 }
 
 #[test]

@@ -20,19 +20,23 @@ pub struct CountOption {
 
 impl CountOption {
     /// The count, and the named arguments after t. Without t, each of those was parsed one place early:
-    /// clap cannot skip a first argument where arguments may start with a hyphen.
+    /// clap cannot skip a first argument where arguments may start with a hyphen. `hint` ends the error
+    /// for too few.
     pub fn split<'a, const N: usize>(
         &'a self,
         rest: [(&str, &'a Option<String>); N],
+        hint: &str,
     ) -> Result<(u64, [&'a str; N])> {
         let given: Vec<_> =
             self.t.iter().chain(rest.iter().flat_map(|pair| pair.1)).map(String::as_str).collect();
-        let Ok(numbers) = given.get(usize::from(self.count.is_none())..).unwrap_or_default().try_into()
-        else {
+        let first = usize::from(self.count.is_none());
+        let Ok(numbers) = given.get(first..).unwrap_or_default().try_into() else {
             if given.len() > N {
                 bail!(WrongCall::new("t", "it cannot be used with --count"));
             }
-            bail!(WrongCall::new(&rest.map(|pair| pair.0).join(" "), "required, after t or with --count"));
+            let (got, wanted) = (given.len(), first + N);
+            let cause = format!("required, after t or with --count; got {got} of {wanted} arguments{hint}");
+            bail!(WrongCall::new(&rest.map(|pair| pair.0).join(" "), cause));
         };
         let read = |name, argument, most: u64| -> Result<u64> {
             let number = u64::try_from(input::read(name, argument, Radix::Decimal)?).ok();

@@ -36,7 +36,8 @@ pub struct Options {
 /// Returns whether the proof holds.
 pub fn print(options: Options, out: &mut impl Write) -> Result<bool> {
     let names = [("XHEX", &options.x), ("YHEX", &options.y), ("PROOFHEX", &options.proof)];
-    let (count, [x, y, proof]) = options.count.split(names)?;
+    let hint = ". y and the proof are two arguments: for a saved answer, write $(cat FILE) without quotes";
+    let (count, [x, y, proof]) = options.count.split(names, hint)?;
     let x = (&input::read("XHEX", x, options.modulus.radix())?).into();
     let y = (&input::read("YHEX", y, Radix::OnlyHex)?).into();
     let proof = (&input::read("PROOFHEX", proof, Radix::OnlyHex)?).into();

@@ -102,7 +102,7 @@ impl Run {
 }
 
 pub fn print(options: Options, out: &mut impl Write) -> Result<()> {
-    let (count, [x]) = options.count.split([("XHEX", &options.x)])?;
+    let (count, [x]) = options.count.split([("XHEX", &options.x)], "")?;
     let x = input::read("XHEX", x, options.modulus.radix())?;
     let run = || Run::new(count, options.checkpoint.as_deref());
     let (n, lines) = if options.prove {
