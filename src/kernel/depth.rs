@@ -19,7 +19,7 @@ pub fn measure(floating_point: bool, work: &mut dyn FnMut()) -> Result<usize, Er
 }
 
 /// From the deepest word that is not paint. What the others hold does not show.
-pub fn used(stack: &[u64]) -> usize {
+fn used(stack: &[u64]) -> usize {
     let (mut untouched, mut count) = (1, 0u64);
     for &word in stack {
         untouched &= words::hide(words::is_zero(word ^ PAINT));
