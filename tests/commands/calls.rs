@@ -121,3 +121,11 @@ pub fn without_powm(listing: &str) -> String {
     before.to_owned()
         + &rest.split_inclusive('\n').skip_while(|line| line.starts_with("    ")).collect::<String>()
 }
+
+/// All that a successful call draws on a terminal. A shell splits the arguments.
+#[track_caller]
+pub fn on_a_terminal(arguments: &str) -> String {
+    let mut script = Command::new("script");
+    script.args(["--quiet", "--return", "--command", &format!("\"$POWM\" {arguments}"), "/dev/null"]);
+    succeed(script.env("POWM", POWM).env("TERM", "xterm").env("SHELL", "/bin/sh")).stdout
+}

@@ -12,7 +12,7 @@ use pkcs8::der::Decode as _;
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
-use crate::calls::{NOBODY, POWM, fails, home, mode, quietly, set_mode};
+use crate::calls::{NOBODY, POWM, fails, home, mode, on_a_terminal, quietly, set_mode};
 use crate::numbers::powm;
 use crate::support::{OpenSsl, for_each_kernel, newest, succeed, system};
 
@@ -307,9 +307,7 @@ fn an_interrupted_search_has_used_its_threads_and_leaves_the_old_file() {
 
 #[test]
 fn a_terminal_shows_the_expected_time() {
-    let mut script = Command::new("script");
-    script.args(["--quiet", "--return", "--command", "\"$POWM\" genrsa", "/dev/null"]);
-    let screen = succeed(script.env("POWM", POWM).env("TERM", "xterm").env("SHELL", "/bin/sh")).stdout;
+    let screen = on_a_terminal("genrsa");
     assert!(
         ["searching for", "on average", "END PRIVATE KEY"].iter().all(|part| screen.contains(part)),
         "{screen:?}"

@@ -9,7 +9,7 @@ use num_bigint::BigUint;
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
-use crate::calls::{POWM, fails, quietly};
+use crate::calls::{fails, on_a_terminal, quietly};
 use crate::numbers::powm;
 use crate::sqr::{PRIME, VERSION_1, X, with_checkpoint};
 use crate::support::{for_each_kernel, succeed};
@@ -138,9 +138,7 @@ fn an_answer_in_one_argument_is_explained() {
 
 #[test]
 fn a_terminal_shows_the_progress_of_a_proof() {
-    let mut script = Command::new("script");
-    script.args(["--quiet", "--return", "--command", "\"$POWM\" sqr 12 2 --prove", "/dev/null"]);
-    let screen = succeed(script.env("POWM", POWM).env("TERM", "xterm").env("SHELL", "/bin/sh")).stdout;
+    let screen = on_a_terminal("sqr 12 2 --prove");
     assert!(["%", "/s", " left"].iter().all(|part| screen.contains(part)), "{screen:?}");
     assert!(quietly(&mut powm(&["sqr", "12", "2", "--prove"])).lines().all(|line| screen.contains(line)));
 }

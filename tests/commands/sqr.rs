@@ -9,7 +9,7 @@ use num_bigint::BigUint;
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
-use crate::calls::{POWM, fails, quietly};
+use crate::calls::{fails, on_a_terminal, quietly};
 use crate::numbers::{powm, random};
 use crate::support::{fastest_kernel, succeed};
 
@@ -163,9 +163,7 @@ fn the_largest_modulus_is_saved_again_and_again() {
 
 #[test]
 fn a_terminal_shows_the_rate_and_the_time_left() {
-    let mut script = Command::new("script");
-    script.args(["--quiet", "--return", "--command", "\"$POWM\" sqr 12 2", "/dev/null"]);
-    let screen = succeed(script.env("POWM", POWM).env("TERM", "xterm").env("SHELL", "/bin/sh")).stdout;
+    let screen = on_a_terminal("sqr 12 2");
     assert!(["%", "/s", " left"].iter().all(|part| screen.contains(part)), "{screen:?}");
     assert!(screen.contains(quietly(&mut powm(&["sqr", "12", "2"])).trim()));
 }
