@@ -2,7 +2,7 @@
 
 #[cfg(adx)]
 mod adx;
-#[cfg(any(vectors, test))]
+#[cfg(any(vectors, target_feature = "simd128", test))]
 mod bits;
 mod checksum;
 mod choice;

@@ -66,7 +66,7 @@ fn draw_base(context: &mut Context, base: &mut [u64], range: &Divisor) -> Result
     context.fill(&mut drawn)?;
     range.remainder(&mut base[..range.room()], &drawn);
     words::copy(&mut drawn, &[2]);
-    words::add_multiple(base, &drawn, 1);
+    words::add_masked(base, &drawn, u64::MAX);
     Ok(())
 }
 

@@ -95,7 +95,7 @@ impl Wheel {
             if declassify(words::is_below(&word[..1], self.product.modulus())) == 1
                 && self.trial.passes(&word[..1], self.kind.is_safe())?
             {
-                words::add_multiple(candidate, word, 1);
+                words::add_masked(candidate, word, u64::MAX);
                 return Ok(());
             }
         }

@@ -95,7 +95,7 @@ impl<const K: usize> Table<K> {
         // SAFETY: the vectors that this holds prove the CPU. All have the geometry's lengths, at which
         // `bounds` shows every access to be inside.
         unsafe {
-            self.product::<SQUARE>(cells(product), x, if SQUARE { x } else { y }, &bits, copies);
+            self.product::<SQUARE>(cells(product), x, y, &bits, copies);
             self.reduce(x, cells(product));
         }
     }

@@ -34,6 +34,7 @@ mod lanes;
 #[cfg(test)]
 mod tests;
 
+use super::bits::Joiner;
 use super::portable::PORTABLE;
 use super::words::{self, add_multiple, bits_at};
 use super::{Divisor, Kernel, KernelName, MAX_MODULI, Multiplier, Sizes, Words, try_box};
@@ -182,16 +183,11 @@ impl Kernel for Wasm {
     /// Adds `N`, which makes the value positive.
     fn unpack(&self, x: &[u64], _: usize, out: &mut [u64]) {
         let modulus = blocks(&self.constants)[4..].as_flattened().iter().step_by(2);
-        let (mut carry, mut at) = (0, 0);
-        out.fill(0);
+        let mut out = Joiner::new(out);
         for (&limb, &n) in blocks(x).as_flattened().iter().zip(modulus) {
-            let value = i32::from(limb) + i32::from(n) + carry;
-            let bits = u128::from(value as u32 % (1 << LIMB_BITS)) << (at % 64);
-            for (word, part) in out.iter_mut().skip(at / 64).zip([bits as u64, (bits >> 64) as u64]) {
-                *word |= part;
-            }
-            (carry, at) = (value >> LIMB_BITS, at + LIMB_BITS as usize);
+            out.push(i64::from(limb) + i64::from(n), LIMB_BITS as usize);
         }
+        out.finish();
     }
 
     fn square(&self, x: &mut [u64], temp: &mut [u64]) {
