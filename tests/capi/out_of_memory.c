@@ -1,5 +1,6 @@
 /* Fails each allocation in turn, by standing in front of glibc's allocator. */
 
+#include <errno.h>
 #include <powm.h>
 #include <sqrlib.h>
 #include <string.h>
@@ -7,7 +8,9 @@
 #include "check.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
+void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *block, size_t size);
+void *__libc_memalign(size_t alignment, size_t size);
 void __libc_free(void *block);
 /* NOLINTEND(bugprone-reserved-identifier) */
 
@@ -26,6 +29,24 @@ void *malloc(size_t size)
     /* Volatile, or the compiler may turn this into a call to malloc. */
     void *volatile none = NULL;
     return realloc(none, size);
+}
+
+void *calloc(size_t count, size_t size)
+{
+    if (until_failure-- == 0)
+        return NULL;
+    live++;
+    return __libc_calloc(count, size);
+}
+
+/* Rust calls this for a type that is aligned to more than 16 bytes, such as one that holds vectors. */
+int posix_memalign(void **block, size_t alignment, size_t size)
+{
+    if (until_failure-- == 0)
+        return ENOMEM;
+    live++;
+    *block = __libc_memalign(alignment, size);
+    return 0;
 }
 
 void free(void *block)
