@@ -2,7 +2,7 @@
 
 use std::env;
 
-const SOURCE: &str = "src/kernel/adx/adx.S";
+const SOURCE: &str = "src/kernel/multipliers/adx/adx.S";
 
 fn main() {
     println!("cargo::rerun-if-changed={SOURCE}");

@@ -60,7 +60,8 @@ impl PrivateKey {
 }
 
 fn main() -> Result<(), Error> {
-    let key = PrivateKey::new([&powm::generate_prime(1024)?, &powm::generate_prime(1024)?], OddModulus::new)?;
+    let (p, q) = powm::generate_rsa_primes(2048, false)?;
+    let key = PrivateKey::new([&p, &q], OddModulus::new)?;
     let [a, b] = [key.public.encrypt(&20.into())?, key.public.encrypt(&7.into())?];
     // A product of ciphertexts adds their messages, and a power multiplies one.
     let total = key.decrypt(&(a.pow(&3.into()) * b).to_number())?;

@@ -6,7 +6,7 @@
 //! ```
 
 use crypto_bigint::U1024;
-use powm::{CrtModulus, Error, Number, OddModulus, Residue};
+use powm::{CrtModulus, Error, Number, OddModulus, PrimeKind, Primes, Residue};
 
 /// All of this is public. The message is `locked - 2^(2^count)` modulo `n`.
 struct Puzzle {
@@ -18,7 +18,7 @@ struct Puzzle {
 /// A secret prime `p`, and `2^(count - 1)` modulo the number of squares, `(p - 1) / 2`.
 fn prime_and_shortcut(count: u64) -> Result<(OddModulus, Number), Error> {
     loop {
-        let p = powm::generate_prime(1024)?;
+        let p = Primes::new().generate(1024, PrimeKind::RsaFactor)?;
         // Only an odd modulus may be secret, and for half of all primes this one is.
         match OddModulus::new(&(&U1024::try_from(&p)?.shr(1)).into()) {
             Ok(squares) => return Ok((OddModulus::new(&p)?, squares.pow(&2.into(), &(count - 1).into())?)),

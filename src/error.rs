@@ -31,6 +31,8 @@ pub enum Error {
     FactorCount,
     /// An RSA key's `qInv` is not the inverse of `q` modulo `p`.
     WrongCoefficient,
+    /// An RSA public exponent is below 3, or shares a divisor with `p - 1` or `q - 1`.
+    UnfitExponent,
     /// The number shares a divisor with the modulus, so it has no inverse.
     NotInvertible,
     /// The text of a number has no digit, or something that is not a digit of its base.
@@ -80,6 +82,7 @@ impl fmt::Display for Error {
             Self::NotCoprime => "two factors of the modulus are equal or share a divisor",
             Self::FactorCount => "a modulus needs at least one factor, and a power one exponent for each",
             Self::WrongCoefficient => "qInv is not the inverse of q modulo p: p and q may be swapped",
+            Self::UnfitExponent => "the public exponent must be at least 3, and coprime to p - 1 and q - 1",
             Self::NotInvertible => "the number shares a divisor with the modulus, so it has no inverse",
             Self::InvalidDigit => "a number must be decimal digits, or hex digits after 0x",
             Self::NegativeNumber => "the number is negative",

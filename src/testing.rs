@@ -1,6 +1,6 @@
 //! Seeded operands, as `num-bigint` numbers: the tests' independent arithmetic.
 
-use crate::kernel::{Choice, KernelName, Multiplier};
+use crate::kernel::{Choice, Kernel, Multiplier};
 use fastrand::Rng;
 use num_bigint::BigUint;
 
@@ -32,7 +32,7 @@ pub fn slices(numbers: &[Vec<u64>]) -> Vec<&[u64]> {
 }
 
 /// Whether this CPU runs the kernel. Each kernel that it lacks has a test that counts as skipped.
-pub fn runs(name: KernelName) -> bool {
+pub fn runs(name: Kernel) -> bool {
     name.is_available()
 }
 

@@ -53,6 +53,7 @@ typedef enum {
     POWM_ERR_FOREIGN_CHECKPOINT = 23,
     POWM_ERR_FAULTY_MACHINE = 24,
     POWM_ERR_SELF_TEST_FAILED = 25,
+    POWM_ERR_UNFIT_EXPONENT = 26,
 } powm_status;
 
 /**
@@ -114,7 +115,8 @@ typedef int (*powm_watch)(void *data, double progress);
  */
 typedef struct {
     /**
-     * Fills `out` with bytes fit for keys, and returns 0. The default is the operating system.
+     * Fills `out` with bytes fit for keys, and returns 0. `len` is at most 256. The default is the
+     * operating system.
      */
     int (*random)(void *data, uint8_t *out, size_t len);
     powm_watch watch;
@@ -144,6 +146,16 @@ powm_status powm_crt_key_new(powm_crt_key **key,
                              size_t d_len,
                              const uint8_t *e,
                              size_t e_len);
+
+/**
+ * Makes a key from two distinct primes and the public exponent `e`, and works out the rest in constant
+ * time. An `e` below 3, or with a divisor in common with `p - 1` or `q - 1`, is POWM_ERR_UNFIT_EXPONENT.
+ */
+powm_status powm_crt_key_from_primes(powm_crt_key **key,
+                                     const powm_modulus *p,
+                                     const powm_modulus *q,
+                                     const uint8_t *e,
+                                     size_t e_len);
 
 /**
  * Wipes and frees a key. Null is allowed.
@@ -358,6 +370,18 @@ powm_status powm_generate_prime(uint8_t *out, size_t out_len, size_t bits, const
 powm_status powm_generate_safe_prime(uint8_t *out,
                                      size_t out_len,
                                      size_t bits,
+                                     const powm_prime_options *options);
+
+/**
+ * Two secret primes `p > q` whose product has exactly `bits` bits, from 128 to 32768. They are far apart
+ * and suit the public exponent 65537, as FIPS 186-5 asks. Unless `safe` is 0, both are safe primes.
+ * `p` and `q` each have `len` bytes, which must hold half of `bits`, rounded up.
+ */
+powm_status powm_generate_rsa_primes(uint8_t *p,
+                                     uint8_t *q,
+                                     size_t len,
+                                     size_t bits,
+                                     int safe,
                                      const powm_prime_options *options);
 
 /**

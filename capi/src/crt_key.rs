@@ -29,6 +29,24 @@ pub unsafe extern "C" fn powm_crt_key_new(
     }
 }
 
+/// Makes a key from two distinct primes and the public exponent `e`, and works out the rest in constant
+/// time. An `e` below 3, or with a divisor in common with `p - 1` or `q - 1`, is POWM_ERR_UNFIT_EXPONENT.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn powm_crt_key_from_primes(
+    key: *mut *mut CrtKey,
+    p: *const Modulus,
+    q: *const Modulus,
+    e: *const u8,
+    e_len: usize,
+) -> Status {
+    // SAFETY: the header's contract.
+    unsafe {
+        create(key, || {
+            Ok(CrtKey(powm::CrtKey::from_primes(object(p)?.odd()?, object(q)?.odd()?, &number(e, e_len)?)?))
+        })
+    }
+}
+
 /// Wipes and frees a key. Null is allowed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn powm_crt_key_free(key: *mut CrtKey) {

@@ -2,8 +2,8 @@
 
 use std::ffi::{CStr, c_char};
 
-use powm::internal::try_collect;
-use powm::{Kernel, Number, OddModulus};
+use powm::internal::{Choice, try_collect};
+use powm::{Number, OddModulus};
 
 use crate::boundary::{Output, Result, array, create, free, guard, number, object};
 use crate::status::Status;
@@ -12,12 +12,8 @@ use crate::status::Status;
 pub struct Modulus(pub(crate) powm::Modulus);
 
 impl Modulus {
-    pub(crate) fn new(bytes: &[u8], kernel: Option<Kernel>) -> Result<Self> {
-        let n = Number::from_be_bytes(bytes)?;
-        Ok(Self(match kernel {
-            Some(kernel) => powm::Modulus::with_kernel_vartime(&n, kernel),
-            None => powm::Modulus::new_vartime(&n),
-        }?))
+    pub(crate) fn new(bytes: &[u8], choice: Choice) -> Result<Self> {
+        Ok(Self(powm::Modulus::with_choice(&Number::from_be_bytes(bytes)?, choice)?))
     }
 
     pub(crate) fn odd(&self) -> Result<&OddModulus> {
@@ -77,10 +73,10 @@ pub unsafe extern "C" fn powm_modulus_with_kernel(
     }
 }
 
-/// `None` for "auto".
-pub(crate) fn named_kernel(name: &CStr) -> Result<Option<Kernel>> {
-    let name = name.to_str().map_err(|_| Status::PowmErrUnknownKernel)?;
-    Ok((!name.trim().eq_ignore_ascii_case("auto")).then(|| name.parse()).transpose()?)
+/// A multiplier's name is for powm's own tests, and no part of this API.
+pub(crate) fn named_kernel(name: &CStr) -> Result<Choice> {
+    let choice = name.to_str().ok().and_then(|name| name.parse().ok());
+    choice.filter(|choice| !matches!(choice, Choice::Forced(_))).ok_or(Status::PowmErrUnknownKernel)
 }
 
 /// The name of the kernel that serves a modulus, as a static string: "ifma", "fma", "adx" or "portable".

@@ -8,6 +8,9 @@ use powm::{Error, Number, PrimeKind, Primes};
 use crate::boundary::{Output, Result, guard, number, object};
 use crate::{modulus::named_kernel, status::Status};
 
+/// What `getentropy` gives in one call.
+const MOST_RANDOM_BYTES: usize = 256;
+
 /// Hears the work done over the work expected, every few milliseconds or sooner. Any result but 0 ends
 /// the call with POWM_ERR_CANCELLED.
 pub type Watch = Option<unsafe extern "C" fn(data: *mut c_void, progress: f64) -> c_int>;
@@ -24,7 +27,8 @@ pub unsafe fn watcher(watch: Watch, data: *mut c_void) -> impl FnMut(f64) -> Con
 /// The pointer to these, and each of them, may be null.
 #[repr(C)]
 pub struct PrimeOptions {
-    /// Fills `out` with bytes fit for keys, and returns 0. The default is the operating system.
+    /// Fills `out` with bytes fit for keys, and returns 0. `len` is at most 256. The default is the
+    /// operating system.
     random: Option<unsafe extern "C" fn(data: *mut c_void, out: *mut u8, len: usize) -> c_int>,
     watch: Watch,
     /// Goes to both functions.
@@ -45,19 +49,18 @@ unsafe fn with_options<T>(
         };
         let mut watch = watcher(watch, data);
         let mut source = random.map(|random| {
-            move |out: &mut [u8]| match random(data, out.as_mut_ptr(), out.len()) {
-                0 => Ok(()),
-                _ => Err(Error::NoRandomness),
+            move |out: &mut [u8]| {
+                let mut pieces = out.chunks_mut(MOST_RANDOM_BYTES);
+                let is_filled = pieces.all(|piece| random(data, piece.as_mut_ptr(), piece.len()) == 0);
+                is_filled.then_some(()).ok_or(Error::NoRandomness)
             }
         });
         let mut primes = Primes::new().watch(&mut watch);
         if let Some(source) = &mut source {
             primes = primes.random(source);
         }
-        if !kernel.is_null()
-            && let Some(kernel) = named_kernel(CStr::from_ptr(kernel))?
-        {
-            primes = primes.kernel(kernel);
+        if !kernel.is_null() {
+            primes = primes.choice(named_kernel(CStr::from_ptr(kernel))?);
         }
         Ok(work(&mut primes)?)
     }
@@ -118,6 +121,26 @@ pub unsafe extern "C" fn powm_generate_safe_prime(
 ) -> Status {
     // SAFETY: the header's contract.
     unsafe { generate((out, out_len), bits, options, |primes| primes.generate(bits, PrimeKind::Safe)) }
+}
+
+/// Two secret primes `p > q` whose product has exactly `bits` bits, from 128 to 32768. They are far apart
+/// and suit the public exponent 65537, as FIPS 186-5 asks. Unless `safe` is 0, both are safe primes.
+/// `p` and `q` each have `len` bytes, which must hold half of `bits`, rounded up.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn powm_generate_rsa_primes(
+    p: *mut u8,
+    q: *mut u8,
+    len: usize,
+    bits: usize,
+    safe: c_int,
+    options: *const PrimeOptions,
+) -> Status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let places = (Output::new(p, len, bits.div_ceil(16))?, Output::new(q, len, bits.div_ceil(16))?);
+        let primes = with_options(options, |primes| primes.generate_rsa(bits, safe != 0))?;
+        places.0.write(&primes.0).and_then(|()| places.1.write(&primes.1))
+    })
 }
 
 /// As powm_generate_prime, for a prime that will be public: the first after a random number.

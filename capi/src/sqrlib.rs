@@ -49,7 +49,12 @@ pub unsafe extern "C" fn sqr_allocate_state(
 ) -> SqrError {
     let len = len as usize;
     // SAFETY: the header's contract.
-    unsafe { create(state, || Ok(SqrState { modulus: Modulus::new(array(n, len)?, None)?, len })) }.into()
+    unsafe {
+        create(state, || {
+            Ok(SqrState { modulus: Modulus::new(array(n, len)?, powm::internal::Choice::Auto)?, len })
+        })
+    }
+    .into()
 }
 
 #[unsafe(no_mangle)]

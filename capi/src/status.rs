@@ -35,6 +35,7 @@ pub enum Status {
     PowmErrForeignCheckpoint = 23,
     PowmErrFaultyMachine = 24,
     PowmErrSelfTestFailed = 25,
+    PowmErrUnfitExponent = 26,
 }
 
 /// In the order of the codes.
@@ -56,7 +57,7 @@ const TEXTS: &[&CStr] = &[
     c"two factors of the modulus are equal or share a divisor",
     c"the number shares a divisor with the modulus, so it has no inverse",
     c"a modulus needs at least one factor, and a power one exponent for each",
-    c"a prime has 2 to 16384 bits, and a safe one at least 3",
+    c"a prime has 2 to 16384 bits, a safe one at least 3, and one for RSA at least 64",
     c"the source of random bytes failed or repeats itself",
     c"the work was cancelled",
     c"a proof needs a base that is not zero, is below the modulus, and is coprime to it",
@@ -65,6 +66,7 @@ const TEXTS: &[&CStr] = &[
     c"the checkpoint is from another job, with another modulus, base or count",
     c"checks keep failing or memory has changed; this machine computes wrongly",
     c"the kernel failed its known-answer test on this CPU",
+    c"the public exponent must be at least 3, and coprime to p - 1 and q - 1",
 ];
 
 impl From<Error> for Status {
@@ -92,6 +94,7 @@ impl From<Error> for Status {
             Error::ForeignCheckpoint => Self::PowmErrForeignCheckpoint,
             Error::FaultyMachine => Self::PowmErrFaultyMachine,
             Error::SelfTestFailed => Self::PowmErrSelfTestFailed,
+            Error::UnfitExponent => Self::PowmErrUnfitExponent,
             _ => Self::PowmErrInternal,
         }
     }
@@ -107,7 +110,7 @@ pub extern "C" fn powm_strerror(status: c_int) -> *const c_char {
 fn a_code_has_the_text_of_its_error() {
     use Error::*;
     let of_input = [ZeroModulus, EvenModulus, ModulusTooLarge, ExponentTooLong, BudgetTooSmall, InvalidKey];
-    let of_factors = [InputTooLarge, NotCoprime, NotInvertible, FactorCount];
+    let of_factors = [InputTooLarge, NotCoprime, NotInvertible, FactorCount, UnfitExponent];
     let of_proofs = [UnprovableBase, DamagedCheckpoint, ForeignCheckpoint, FaultyMachine];
     let of_machine = [OutOfMemory, Fault, NoRandomness, Cancelled, SelfTestFailed];
     for error in [&of_input[..], &of_factors, &of_proofs, &of_machine].concat() {

@@ -99,10 +99,8 @@ pub extern "C" fn release(_: Box<Context>) {}
 #[unsafe(no_mangle)]
 pub extern "C" fn power(context: &Context, vartime: bool) -> usize {
     answer(|numbers| match context {
-        Context::Modulus(modulus) => match modulus.as_odd() {
-            Some(odd) if !vartime => odd.pow(&numbers[0], &numbers[1]),
-            _ => modulus.pow_vartime(&numbers[0], &numbers[1]),
-        },
+        Context::Modulus(modulus) if vartime => modulus.pow_vartime(&numbers[0], &numbers[1]),
+        Context::Modulus(modulus) => modulus.multi_pow_secret_if_odd(&[(&numbers[0], &numbers[1])]),
         Context::Table(table) => table.pow(&numbers[0]),
         Context::Key(key) => key.pow(&numbers[0]),
     })
@@ -112,10 +110,7 @@ pub extern "C" fn power(context: &Context, vartime: bool) -> usize {
 #[unsafe(no_mangle)]
 pub extern "C" fn square_repeatedly(context: &Context, count: f64) -> usize {
     answer(|numbers| match context {
-        Context::Modulus(modulus) => match modulus.as_odd() {
-            Some(odd) => odd.square_repeatedly(&numbers[0], count as u64),
-            None => modulus.square_repeatedly_vartime(&numbers[0], count as u64),
-        },
+        Context::Modulus(modulus) => modulus.square_repeatedly_vartime(&numbers[0], count as u64),
         _ => unreachable!("only a modulus squares"),
     })
 }

@@ -55,7 +55,8 @@ pub fn pow_batch<'py>(powers: &Bound<'py, PyAny>, threads: isize) -> PyResult<Ve
 }
 
 fn compute(jobs: &mut [Job]) -> Result<(), Error> {
-    let moduli = jobs.iter().map(|job| Modulus::new_vartime(&job.modulus)).collect::<Result<Vec<_>, _>>()?;
+    let set_up = |job: &Job| work::look().and_then(|()| Modulus::new_vartime(&job.modulus));
+    let moduli = jobs.iter().map(set_up).collect::<Result<Vec<_>, _>>()?;
     let (mut odd, mut places) = (Vec::new(), Vec::new());
     for (Job { power, result, .. }, modulus) in jobs.iter_mut().zip(&moduli) {
         match modulus.as_odd() {
@@ -95,9 +96,8 @@ fn share_out(jobs: &mut [Job], threads: usize) -> Result<(), Error> {
         for _ in 0..threads {
             let (flag, report) = (abandon.0.clone(), report.clone());
             let help = move || {
-                work::unless_abandoned(flag, || {
-                    report.send(std::iter::from_fn(next_share).try_for_each(compute)).ok()
-                })
+                work::ABANDONED.with(|abandoned| _ = abandoned.set(flag));
+                report.send(std::iter::from_fn(next_share).try_for_each(compute)).ok()
             };
             thread::Builder::new().spawn_scoped(scope, help).map_err(|_| Error::OutOfMemory)?;
         }
@@ -105,7 +105,7 @@ fn share_out(jobs: &mut [Job], threads: usize) -> Result<(), Error> {
         loop {
             match reports.recv_timeout(work::BETWEEN_LOOKS) {
                 Ok(result) => result?,
-                Err(mpsc::RecvTimeoutError::Timeout) => work::poll(),
+                Err(mpsc::RecvTimeoutError::Timeout) => work::look()?,
                 Err(mpsc::RecvTimeoutError::Disconnected) => return Ok(()),
             }
         }

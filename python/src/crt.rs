@@ -103,6 +103,22 @@ impl CrtKey {
         Ok(Self { inner, recipe: recipe.into_pyobject(py)?.unbind() })
     }
 
+    /// A key from two distinct primes and the public exponent. The rest is worked out in constant time.
+    #[classmethod]
+    fn from_primes<'py>(
+        class: &Bound<'py, PyType>,
+        p: &Bound<'py, PyAny>,
+        q: &Bound<'py, PyAny>,
+        e: Int<'py>,
+    ) -> PyResult<Self> {
+        let (py, p, q) = (class.py(), Modulus::from_argument(p)?, Modulus::from_argument(q)?);
+        let public = e.natural("e")?;
+        let inner =
+            work::run(py, Cost::LONG, || powm::CrtKey::from_primes(p.get().odd()?, q.get().odd()?, &public))?;
+        let recipe = (class.getattr("from_primes")?, (p, q, e.value));
+        Ok(Self { inner, recipe: recipe.into_pyobject(py)?.unbind() })
+    }
+
     /// The product of the primes.
     #[getter]
     fn modulus<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {

@@ -5,13 +5,12 @@ use pyo3::types::{PyTuple, PyType};
 
 use crate::int::{self, Int, MAX_BITS};
 use crate::modulus::Modulus;
-use crate::power;
 use crate::work::{self, Cost};
 
 /// Past this, a table is too slow to build and to scan.
 const LARGEST_DEFAULT_BUDGET: usize = 16 << 20;
 
-/// A table of powers of `base` modulo an odd `mod`, which makes each power four to five times faster.
+/// A table of powers of `base` modulo an odd `mod`, which makes each power several times faster.
 ///
 /// It covers exponents of up to `exponent_bits` bits, by default as many as the modulus has, and takes at
 /// most `budget` bytes, by default as many as help: 1 MB at 2048 bits. Building it costs about three powers.
@@ -54,7 +53,7 @@ impl FixedBase {
         let multiplications = if exp.bits > self.exponent_bits { exp.bits } else { self.exponent_bits / 4 };
         self.modulus.get().answer(py, multiplications, |modulus| {
             let power = self.table.pow(&exponent)?;
-            if is_inverse { power::invert(modulus, &power) } else { Ok(power) }
+            if is_inverse { modulus.invert_vartime(&power) } else { Ok(power) }
         })
     }
 

@@ -23,14 +23,14 @@ mod module {
         modulus::Modulus,
         power::pow,
         primes::{
-            generate_prime, generate_prime_vartime, generate_safe_prime, generate_safe_prime_vartime,
-            is_prime,
+            generate_prime, generate_prime_vartime, generate_rsa_primes, generate_safe_prime,
+            generate_safe_prime_vartime, is_prime,
         },
     };
 
     #[pymodule_init]
     fn init(module: &Bound<PyModule>) -> PyResult<()> {
-        powm::internal::set_poll(crate::work::poll);
+        powm::internal::watch_every_call(crate::work::watch);
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

@@ -1,11 +1,12 @@
 //! A reusable modulus.
 
+use powm::internal::Choice;
 use powm::{Error, Number, OddModulus};
 use pyo3::prelude::*;
 use pyo3::types::PyType;
 
 use crate::int::{self, Int};
-use crate::power::{self, Power};
+use crate::power::Power;
 use crate::work::{self, Cost, exception};
 
 type Answer<'py> = PyResult<Bound<'py, PyAny>>;
@@ -74,10 +75,9 @@ impl Modulus {
     fn new(value: Int, kernel: Option<&str>) -> PyResult<Self> {
         value.check_not_negative("the modulus")?;
         let (n, asked) = (value.modulus()?, kernel.map(str::parse).transpose().map_err(exception)?);
-        let inner = work::run(value.py(), Cost::of(value.bits, 0), || match asked {
-            Some(kernel) => powm::Modulus::with_kernel_vartime(&n, kernel),
-            None => powm::Modulus::new_vartime(&n),
-        })?;
+        let choice = asked.map_or(Choice::Auto, Choice::Only);
+        let inner =
+            work::run(value.py(), Cost::of(value.bits, 0), || powm::Modulus::with_choice(&n, choice))?;
         Ok(Self { inner, value: value.value.unbind(), asked })
     }
 
@@ -103,10 +103,7 @@ impl Modulus {
 
     /// The product of `pow(base, exp)` for each `(base, exp)` of an iterable. They share their squarings.
     fn multi_pow<'py>(&self, powers: &Bound<'py, PyAny>) -> Answer<'py> {
-        self.product(powers, |modulus, powers| match modulus.as_odd() {
-            Some(odd) => odd.multi_pow(powers),
-            None => modulus.multi_pow_vartime(powers),
-        })
+        self.product(powers, powm::Modulus::multi_pow_secret_if_odd)
     }
 
     /// A faster `multi_pow` for public exponents, whose bits show in the time.
@@ -117,30 +114,41 @@ impl Modulus {
     /// As `pow(value, -1)`.
     fn invert<'py>(&self, value: Int<'py>) -> Answer<'py> {
         let number = self.congruent(&value)?;
-        self.answer(value.py(), 0, |modulus| power::invert(modulus, &number))
+        self.answer(value.py(), 0, |modulus| modulus.invert_vartime(&number))
     }
 
     /// `pow(base, 2 ** count)`, by `count` squarings one after another.
-    fn square_repeatedly<'py>(&self, py: Python<'py>, base: Int<'py>, count: Int<'py>) -> Answer<'py> {
-        let (base, count) = (self.congruent(&base)?, count.count("count")?);
-        self.answer(py, count.try_into().unwrap_or(usize::MAX), |modulus| match modulus.as_odd() {
-            Some(odd) => odd.square_repeatedly(&base, count),
-            None => modulus.square_repeatedly_vartime(&base, count),
-        })
+    ///
+    /// `progress` is called about ten times a second with the share of the work that is done. If it raises,
+    /// the call ends with that exception.
+    #[pyo3(signature = (base, count, *, progress = None))]
+    fn square_repeatedly<'py>(
+        &self,
+        base: Int<'py>,
+        count: Int<'py>,
+        progress: Option<Py<PyAny>>,
+    ) -> Answer<'py> {
+        let (py, base, count) = (base.py(), self.congruent(&base)?, count.count("count")?);
+        let cost = Cost::of(self.inner.bits(), count.try_into().unwrap_or(usize::MAX));
+        let square = || self.inner.square_repeatedly_vartime(&base, count);
+        int::from_number(py, &work::run_with_progress(py, cost, progress, square)?)
     }
 
     /// `(result, proof)`: `square_repeatedly(base, count)`, and a Wesolowski proof of it.
     ///
     /// The modulus must be odd, and the base below it and coprime to it. Whoever knows any factor of the
-    /// modulus can forge a proof.
+    /// modulus can forge a proof. `progress` is as for `square_repeatedly`.
+    #[pyo3(signature = (base, count, *, progress = None))]
     fn prove_vartime<'py>(
         &self,
         py: Python<'py>,
         base: Int<'py>,
         count: Int<'py>,
+        progress: Option<Py<PyAny>>,
     ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
         let (base, count) = (base.natural("base")?, count.count("count")?);
-        let (result, proof) = work::run(py, Cost::LONG, || self.odd()?.prove_vartime(&base, count))?;
+        let (result, proof) =
+            work::run_with_progress(py, Cost::LONG, progress, || self.odd()?.prove_vartime(&base, count))?;
         Ok((int::from_number(py, &result)?, int::from_number(py, &proof)?))
     }
 

@@ -27,26 +27,21 @@ impl Power {
 
     /// The number to raise.
     pub fn base(&self, modulus: &Modulus) -> Result<Cow<'_, Number>, Error> {
-        Ok(if self.is_inverse { Cow::Owned(invert(modulus, &self.base)?) } else { Cow::Borrowed(&self.base) })
+        if !self.is_inverse {
+            return Ok(Cow::Borrowed(&self.base));
+        }
+        work::look()?;
+        modulus.invert_vartime(&self.base).map(Cow::Owned)
     }
 
-    /// In constant time if the modulus is odd.
+    /// In constant time if the modulus is odd, as the inverse is.
     pub fn compute(&self, modulus: &Modulus) -> Result<Number, Error> {
-        let base = self.base(modulus)?;
-        match modulus.as_odd() {
-            Some(odd) => odd.pow(&base, &self.exponent),
-            None => modulus.pow_vartime(&base, &self.exponent),
-        }
+        modulus.multi_pow_secret_if_odd(&[(&*self.base(modulus)?, &self.exponent)])
     }
 
     pub fn multiplications(&self) -> usize {
         8 * self.exponent.byte_len()
     }
-}
-
-/// In constant time if the modulus is odd.
-pub fn invert(modulus: &Modulus, value: &Number) -> Result<Number, Error> {
-    modulus.as_odd().map_or_else(|| modulus.invert_vartime(value), |odd| odd.invert(value))
 }
 
 /// The power that the built-in's arguments ask for, and the magnitude of their modulus.
@@ -64,24 +59,20 @@ pub fn signed<'py>(result: &Number, modulus: &Int<'py>) -> PyResult<Bound<'py, P
     if modulus.is_negative { result.rem(&modulus.value) } else { Ok(result) }
 }
 
-/// Unlike an `Option`'s own conversion, this refuses `None`, as `operator.index` does.
-fn given<'py>(argument: &Bound<'py, PyAny>) -> PyResult<Option<Int<'py>>> {
-    argument.extract().map(Some)
-}
-
 /// `base ** exp % mod`, with the result or the exception of the built-in `pow`.
 ///
-/// Each argument goes through `operator.index` first. A modulus past 65,536 bits is a `ValueError`, and
-/// without one the built-in does the work.
+/// Without a modulus the built-in does the work. With one, each argument goes through `operator.index`
+/// first, and a modulus past 65,536 bits is a `ValueError`.
 #[pyfunction]
-#[pyo3(signature = (base, exp, r#mod = None), text_signature = "(base, exp, mod=...)")]
+#[pyo3(signature = (base, exp, r#mod = None))]
 pub fn pow<'py>(
-    base: Int<'py>,
-    exp: Int<'py>,
-    #[pyo3(from_py_with = given)] r#mod: Option<Int<'py>>,
+    base: &Bound<'py, PyAny>,
+    exp: &Bound<'py, PyAny>,
+    r#mod: Option<Int<'py>>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let py = base.py();
-    let Some(modulus) = r#mod else { return base.value.pow(exp.value, py.None()) };
+    let Some(modulus) = r#mod else { return base.pow(exp, py.None()) };
+    let (base, exp): (Int, Int) = (base.extract()?, exp.extract()?);
     let (power, magnitude) = parse(&base, &exp, &modulus)?;
     let cost = Cost::of(modulus.bits, power.multiplications());
     signed(&work::run(py, cost, || power.compute(&Modulus::new_vartime(&magnitude)?))?, &modulus)

@@ -1,13 +1,15 @@
 //! Running the crate's functions: without the GIL if they are long, and so that a signal ends them.
 
-use std::cell::{Cell, RefCell};
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::cell::{Cell, OnceCell};
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use powm::Error;
-use pyo3::exceptions::{PyArithmeticError, PyMemoryError, PyOSError, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{
+    PyArithmeticError, PyMemoryError, PyOSError, PyRuntimeError, PyTypeError, PyValueError,
+};
 use pyo3::prelude::*;
 
 /// A look at the signals takes the GIL, for which a busy thread makes it wait 5 ms.
@@ -28,51 +30,65 @@ impl Cost {
     }
 }
 
+/// What a thread needs while it works for Python without the GIL.
+struct Call {
+    /// When to look at the signals, and to call `progress`.
+    next_look: Instant,
+    progress: Option<Py<PyAny>>,
+    /// What a signal's handler or `progress` has raised.
+    raised: Option<PyErr>,
+}
+
 thread_local! {
-    /// While this thread works for Python without the GIL: when to look at the signals.
-    static NEXT_LOOK: Cell<Option<Instant>> = const { Cell::new(None) };
+    static CALL: Cell<Option<Call>> = const { Cell::new(None) };
     /// In a thread that helps with a batch: whether to give up.
-    static ABANDONED: RefCell<Option<Arc<AtomicBool>>> = const { RefCell::new(None) };
+    pub static ABANDONED: OnceCell<Arc<AtomicBool>> = const { OnceCell::new() };
 }
 
-/// The crate calls this between multiplications. It ends the work by unwinding, which wipes all that the
-/// work held. The payload is the exception of a signal's handler, if there is one.
-pub fn poll() {
-    if NEXT_LOOK.get().is_some_and(|due| Instant::now() >= due) {
-        // A handler may call this module too.
-        NEXT_LOOK.set(None);
-        // A daemon thread may outlive the interpreter.
-        if let Some(Err(exception)) = Python::try_attach(|py| py.check_signals()) {
-            resume_unwind(Box::new(exception));
-        }
-        NEXT_LOOK.set(Some(Instant::now() + BETWEEN_LOOKS));
-    }
-    if ABANDONED.with_borrow(|flag| flag.as_ref().is_some_and(|flag| flag.load(Relaxed))) {
-        resume_unwind(Box::new(()));
-    }
-}
-
-/// Runs `work` as all that a new thread does, and cuts it short once `flag` is set.
-pub fn unless_abandoned<T>(flag: Arc<AtomicBool>, work: impl FnOnce() -> T) {
-    ABANDONED.set(Some(flag));
-    if let Err(payload) = catch_unwind(AssertUnwindSafe(work))
-        && !payload.is::<()>()
+/// The crate calls this during all long work, and a break ends that with [`Error::Cancelled`].
+pub fn watch(progress: f64) -> ControlFlow<()> {
+    // It is taken out meanwhile, as a handler may call this module too.
+    let mut call = CALL.take();
+    if let Some(call) = call.as_mut().filter(|call| call.raised.is_none() && Instant::now() >= call.next_look)
     {
-        resume_unwind(payload);
+        let look = |py: Python| {
+            py.check_signals()?;
+            call.progress.iter().try_for_each(|callback| callback.call1(py, (progress,)).map(drop))
+        };
+        // A daemon thread may outlive the interpreter.
+        call.raised = Python::try_attach(look).and_then(Result::err);
+        call.next_look = Instant::now() + BETWEEN_LOOKS;
     }
+    let ends = call.as_ref().is_some_and(|call| call.raised.is_some())
+        || ABANDONED.with(|flag| flag.get().is_some_and(|flag| flag.load(Relaxed)));
+    CALL.set(call);
+    if ends { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+}
+
+/// The same for a loop of calls that are each too short for the crate to watch.
+pub fn look() -> Result<(), Error> {
+    watch(0.0).continue_value().ok_or(Error::Cancelled)
 }
 
 pub fn run<T: Send>(py: Python, cost: Cost, work: impl FnOnce() -> Result<T, Error> + Send) -> PyResult<T> {
+    run_with_progress(py, cost, None, work)
+}
+
+pub fn run_with_progress<T: Send>(
+    py: Python,
+    cost: Cost,
+    progress: Option<Py<PyAny>>,
+    work: impl FnOnce() -> Result<T, Error> + Send,
+) -> PyResult<T> {
+    if progress.as_ref().is_some_and(|progress| !progress.bind(py).is_callable()) {
+        return Err(PyTypeError::new_err("progress must be callable"));
+    }
     if cost.0 < Cost::BRIEF {
         return work().map_err(exception);
     }
-    NEXT_LOOK.set(Some(Instant::now() + BETWEEN_LOOKS));
-    let outcome = py.detach(|| catch_unwind(AssertUnwindSafe(work)));
-    NEXT_LOOK.set(None);
-    match outcome {
-        Ok(result) => result.map_err(exception),
-        Err(payload) => Err(*payload.downcast::<PyErr>().unwrap_or_else(|panic| resume_unwind(panic))),
-    }
+    CALL.set(Some(Call { next_look: Instant::now() + BETWEEN_LOOKS, progress, raised: None }));
+    let outcome = py.detach(work);
+    CALL.take().and_then(|call| call.raised).map_or_else(|| outcome.map_err(exception), Err)
 }
 
 pub fn exception(error: Error) -> PyErr {

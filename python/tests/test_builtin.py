@@ -5,6 +5,7 @@ import operator
 import random
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import gmpy2
@@ -15,7 +16,14 @@ from hypothesis import strategies as st
 
 import powm
 
-KERNELS = st.sampled_from([None, "ifma", "fma", "adx", "portable"])
+
+def needing(kernel: str) -> Any:
+    """A kernel that the CPU lacks gives way to another, so its tests count as skipped."""
+    is_lacking = powm.Modulus(2**2047 + 1, kernel).kernel != kernel
+    return pytest.param(kernel, marks=pytest.mark.skipif(is_lacking, reason=f"this CPU has no {kernel}"))
+
+
+ON_EACH_KERNEL = pytest.mark.parametrize("kernel", [None, *map(needing, ["ifma", "fma", "adx"]), "portable"])
 
 
 def naturals(most_bits: int) -> st.SearchStrategy[int]:
@@ -70,7 +78,7 @@ class Liar(int):
     [
         *[True, False, Liar(2**70 + 1), gmpy2.mpz(-(3**90)), gmpy2.xmpz(7), powm.Modulus(10)],
         *[np.int8(-128), np.uint64(2**64 - 1), np.array(9), np.array([1, 2]), np.True_],
-        *[2.0, "3", b"3", None, Fraction(3), 3j, [3]],
+        *[2.0, "3", b"3", Fraction(3), 3j, [3]],
     ],
     ids=lambda value: type(value).__name__,
 )
@@ -78,6 +86,19 @@ def test_arguments_of_other_types(odd_one: object) -> None:
     assert_as_builtin(odd_one, 5, 1001)
     assert_as_builtin(5, odd_one, 1001)
     assert_as_builtin(5, 7, odd_one)
+
+
+def test_without_a_modulus_anything_goes_to_the_builtin() -> None:
+    calls: list[tuple[Any, ...]] = [
+        (2, 3, None),
+        (2.0, 3),
+        (4, 0.5, None),
+        (Fraction(1, 2), -2),
+        (1j, 2),
+        ("2", 3),
+    ]
+    for args in calls:
+        assert outcome(partial(powm.pow, *args)) == outcome(partial(pow, *args))
 
 
 def test_keywords() -> None:
@@ -121,9 +142,9 @@ def test_batches_of_any_shape() -> None:
         powm.pow_batch([], threads=0)
 
 
-@settings(max_examples=300)
-@given(BASES, EXPONENTS, POSITIVE, KERNELS)
-def test_modulus(base: int, exp: int, mod: int, kernel: str | None) -> None:
+@ON_EACH_KERNEL
+@given(BASES, EXPONENTS, POSITIVE)
+def test_modulus(kernel: str | None, base: int, exp: int, mod: int) -> None:
     modulus, want = powm.Modulus(mod, kernel), outcome(lambda: pow(base, exp, mod))
     assert outcome(lambda: modulus.pow(base, exp)) == outcome(lambda: modulus.pow_vartime(base, exp)) == want
     assert outcome(lambda: modulus.invert(base)) == outcome(lambda: pow(base, -1, mod))
@@ -131,16 +152,20 @@ def test_modulus(base: int, exp: int, mod: int, kernel: str | None) -> None:
     assert modulus.value == int(modulus) == mod
 
 
-@given(st.lists(st.tuples(BASES, EXPONENTS), max_size=20), POSITIVE, KERNELS)
-def test_multi_pow(powers: list[tuple[int, int]], mod: int, kernel: str | None) -> None:
+@ON_EACH_KERNEL
+@settings(max_examples=30)
+@given(st.lists(st.tuples(BASES, EXPONENTS), max_size=20), POSITIVE)
+def test_multi_pow(kernel: str | None, powers: list[tuple[int, int]], mod: int) -> None:
     modulus = powm.Modulus(mod, kernel)
     want = outcome(lambda: math.prod(pow(base, exp, mod) for base, exp in powers) % mod)
     assert outcome(lambda: modulus.multi_pow(iter(powers))) == want
     assert outcome(lambda: modulus.multi_pow_vartime(powers)) == want
 
 
-@given(BASES, EXPONENTS, POSITIVE, st.none() | st.integers(0, 200), KERNELS)
-def test_fixed_base(base: int, exp: int, mod: int, bits: int | None, kernel: str | None) -> None:
+@ON_EACH_KERNEL
+@settings(max_examples=30)
+@given(BASES, EXPONENTS, POSITIVE, st.none() | st.integers(0, 200))
+def test_fixed_base(kernel: str | None, base: int, exp: int, mod: int, bits: int | None) -> None:
     table = powm.FixedBase(base, powm.Modulus(mod | 1, kernel), bits)
     assert outcome(lambda: table.pow(exp)) == outcome(lambda: pow(base, exp, mod | 1))
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -24,6 +25,8 @@ CALLS: dict[str, Callable[[], object]] = {
     "multi_pow_vartime": lambda: powm.Modulus(N).multi_pow_vartime([(3, 2**8000 - 1)] * 2000),
     "square_repeatedly": lambda: powm.Modulus(7).square_repeatedly(3, 2**63),
     "prove_vartime": lambda: powm.Modulus(2**2203 - 1).prove_vartime(3, 2**40),
+    "a list of inverses": lambda: powm.Modulus(N).multi_pow([(3**9000, -1)] * 5000),
+    "a batch of inverses": lambda: powm.pow_batch([(3**9000, -1, N)] * 5000),
     "FixedBase": lambda: powm.FixedBase(3, powm.Modulus(N, "portable"), 65_536),
     "FixedBase.pow": lambda: powm.FixedBase(3, N, 8).pow(LONG),
     "CrtModulus": lambda: powm.CrtModulus([N, 3]).pow(5, LONG),
@@ -52,6 +55,25 @@ def test_another_thread_runs_and_its_ctrl_c_ends_the_call(name: str) -> None:
     timer.join()
     assert caught.traceback[-1].name == "<lambda>" and threading.active_count() == threads
     assert powm.pow(4, 13, 497) == 445
+
+
+WATCHED: dict[str, Callable[[Callable[[float], None]], object]] = {
+    "square_repeatedly": lambda watch: powm.Modulus(7).square_repeatedly(3, 2**50, progress=watch),
+    "prove_vartime": lambda watch: powm.Modulus(2**2203 - 1).prove_vartime(3, 2**40, progress=watch),
+    "generate_safe_prime": lambda watch: powm.generate_safe_prime(8192, progress=watch),
+    "generate_rsa_primes": lambda watch: powm.generate_rsa_primes(16_384, safe=True, progress=watch),
+}
+
+
+@pytest.mark.parametrize("name", WATCHED)
+def test_progress_ends_a_call_on_another_thread(name: str) -> None:
+    def watch(progress: float) -> None:
+        if progress > 0:
+            raise TimeoutError(progress)
+
+    with ThreadPoolExecutor() as pool:
+        error = pool.submit(WATCHED[name], watch).exception()
+    assert isinstance(error, TimeoutError) and error.args[0] < 1
 
 
 def test_a_handler_may_use_powm_and_let_the_call_go_on() -> None:

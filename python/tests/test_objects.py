@@ -24,6 +24,7 @@ CALLS: list[Callable[[], int]] = [
     partial(powm.CrtModulus([P, Q]).pow, X, D),
     partial(powm.CrtKey([P, Q], D, E).pow, X),
     partial(powm.CrtKey.from_crt_values(*CRT_VALUES).pow, X),
+    partial(powm.CrtKey.from_primes(P, Q, E).pow, X),
 ]
 
 
@@ -85,6 +86,8 @@ REFUSALS: list[tuple[Callable[[], object], str]] = [
     (lambda: powm.CrtKey([P, Q], D, E).pow(N), "below the modulus"),
     (lambda: powm.CrtKey([P, Q], D, E).pow(-1), "must not be negative"),
     (lambda: powm.CrtKey.from_crt_values(Q, P, *CRT_VALUES[2:]), "may be swapped"),
+    (lambda: powm.CrtKey.from_primes(61, 53, 15), "coprime to p - 1"),
+    (lambda: powm.generate_rsa_primes(127), "bits"),
     (lambda: powm.is_prime(2**65_536 + 1), "more than 65536 bits"),
     (lambda: powm.generate_prime(1), "bits"),
     (lambda: powm.generate_safe_prime(2**80), "bits"),
@@ -108,6 +111,14 @@ def test_generated_primes(bits: int) -> None:
     for p in [powm.generate_prime(bits), powm.generate_prime_vartime(bits), *safe]:
         assert p.bit_length() == bits and gmpy2.is_prime(p)
     assert all(gmpy2.is_prime(p // 2) for p in safe)
+
+
+@pytest.mark.parametrize("safe", [False, True])
+def test_rsa_primes_fill_their_modulus(safe: bool) -> None:
+    for bits in range(200, 240):
+        p, q = powm.generate_rsa_primes(bits, safe)
+        assert p > q and (p * q).bit_length() == bits
+        assert all(gmpy2.is_prime(n) for n in [p, q] + [p // 2, q // 2] * safe)
 
 
 def test_proofs() -> None:

@@ -5,12 +5,13 @@
 
 use super::sliding_window::{self, Windows};
 use crate::error::Error;
-use crate::kernel::{Moduli, Session, Slot, try_collect, words};
+use crate::kernel::{Guard, Moduli, Session, Slot, try_collect, words};
 
 const WIDEST: usize = 14;
 
 /// `out` is the product of each `base ^ exponent`, by buckets or by sliding windows, whichever costs less.
 pub fn multi_pow_vartime(
+    guard: &Guard,
     modulus: &Moduli,
     out: &mut [u64],
     powers: &[(&[u64], &[u64])],
@@ -22,13 +23,14 @@ pub fn multi_pow_vartime(
     let cost = |&width: &usize| all_bits / width + (bits.div_ceil(width) << width);
     let width = (1..=WIDEST).min_by_key(cost).unwrap_or(1);
     if cost(&width) < windows.iter().map(Windows::cost).sum::<usize>() {
-        by_buckets(modulus, out, powers, bits, width)
+        by_buckets(guard, modulus, out, powers, bits, width)
     } else {
-        sliding_window::interleave(modulus, out, &mut windows)
+        sliding_window::interleave(guard, modulus, out, &mut windows)
     }
 }
 
 fn by_buckets(
+    guard: &Guard,
     modulus: &Moduli,
     out: &mut [u64],
     powers: &[(&[u64], &[u64])],
@@ -38,10 +40,10 @@ fn by_buckets(
     let (mut bases, mut slots) = (modulus.slots(powers.len())?, modulus.slots(2 + (1 << width))?);
     let ([x, running], mut buckets) = slots.split();
     let mut filled = try_collect((0..1 << width).map(|_| Ok::<_, Error>(false)))?;
-    let mut session = modulus.session()?;
+    let mut session = modulus.session(guard)?;
     for (i, (base, _)) in powers.iter().enumerate() {
-        session.load(&mut bases[i], &[base]);
-        session.enter(&mut bases[i]);
+        session.load_and_enter(&mut bases[i], &[base]);
+        session.count(1)?;
     }
 
     session.one(x);
@@ -51,6 +53,7 @@ fn by_buckets(
             let digit = words::bits_at(exponent, at) as usize & ((1 << width) - 1);
             if digit > 0 {
                 include(&mut session, &mut buckets[digit], &mut filled[digit], base);
+                session.count(1)?;
             }
         }
         // A bucket stays in the running product for as many rounds as its digit says.
@@ -61,11 +64,11 @@ fn by_buckets(
             }
             if begun {
                 session.multiply(x, running);
+                session.count(1)?;
             }
         }
     }
-    session.leave(x);
-    session.store(&mut [out], x);
+    session.leave_and_store(&mut [out], x);
     Ok(())
 }
 

@@ -14,7 +14,7 @@
 use super::pow;
 use crate::error::Error;
 use crate::kernel::{
-    Burst, Choice, MAX_MODULI, Moduli, Session, Slot, Slots, SlotsRef, Tuning, Words, wiping, words,
+    Burst, Choice, Guard, MAX_MODULI, Moduli, Session, Slot, Slots, SlotsRef, Tuning, Words, words,
 };
 use crate::kernel::{checksum, combine, declassify};
 
@@ -58,8 +58,7 @@ impl Shape {
 #[derive(Clone)]
 pub struct Comb {
     /// Copies of the modulus.
-    moduli: Moduli,
-    choice: Choice,
+    pub(crate) moduli: Moduli,
     base: Words,
     shape: Shape,
     table: Slots,
@@ -75,6 +74,7 @@ struct Block<'a> {
 impl Comb {
     /// A table of at most `budget` bytes, for exponents of up to `bits` bits.
     pub fn new(
+        guard: &Guard,
         modulus: &[u64],
         choice: Choice,
         base: &[u64],
@@ -92,24 +92,22 @@ impl Comb {
             .into_iter()
             .find(|copies| multiplier.tuning.copies_pay && bits >= 96 * copies)
             .unwrap_or(1);
-        let moduli = Moduli::leading(&[modulus; MAX_MODULI][..copies], choice, Burst::Long)?;
+        let moduli = Moduli::leading(guard, &[modulus; MAX_MODULI][..copies], choice, Burst::Long)?;
         let share = bits.div_ceil(moduli.divisors().len()).max(1);
         let shape = Shape::best(share, budget / moduli.slot_bytes(), exponents, moduli.tuning())
             .ok_or(Error::BudgetTooSmall)?;
-        let table = Self::table(&moduli, base, shape)?;
+        let table = Self::table(guard, &moduli, base, shape)?;
         let base = Words::resized(base, base.len())?;
         let mut sums = Words::zeroed(2 + table.count())?;
-        wiping(|| {
-            (sums[0], sums[1]) = (combine([moduli.checksum(), checksum(&base)]), table.checksum());
-            sums[2..].iter_mut().zip(table.iter()).for_each(|(sum, entry)| *sum = entry.checksum());
-        });
-        Ok(Self { moduli, choice, base, shape, table, sums })
+        (sums[0], sums[1]) = (combine([moduli.checksum(), checksum(&base)]), table.checksum());
+        sums[2..].iter_mut().zip(table.iter()).for_each(|(sum, entry)| *sum = entry.checksum());
+        Ok(Self { moduli, base, shape, table, sums })
     }
 
-    fn table(moduli: &Moduli, base: &[u64], shape: Shape) -> Result<Slots, Error> {
+    fn table(guard: &Guard, moduli: &Moduli, base: &[u64], shape: Shape) -> Result<Slots, Error> {
         let copies = moduli.divisors().len();
         let (mut table, mut power) = (moduli.slots(shape.blocks << shape.teeth)?, moduli.slots(1)?);
-        let mut session = moduli.session()?;
+        let mut session = moduli.session(guard)?;
         session.load(&mut power[0], &[base; MAX_MODULI][..copies]);
         session.enter(&mut power[0]);
 
@@ -119,6 +117,7 @@ impl Comb {
                 for tooth in 0..shape.teeth {
                     session.select(&mut block[1 << tooth], power.all(), &only(copy));
                     (0..shape.spacing).for_each(|_| session.square(&mut power[0]));
+                    session.count(shape.spacing)?;
                 }
             }
         }
@@ -129,13 +128,14 @@ impl Comb {
                 let top = 1 << entry.ilog2();
                 product.copy_from(&known[top]);
                 session.multiply(product, &known[entry - top]);
+                session.count(1)?;
             }
         }
         Ok(table)
     }
 
     pub fn modulus(&self) -> &[u64] {
-        self.moduli.divisors()[0].modulus()
+        self.moduli.modulus()
     }
 
     pub fn base(&self) -> &[u64] {
@@ -185,22 +185,21 @@ impl Comb {
 
     /// `out = base^exponent`, for an exponent below `2^bits`. The time depends on `bits` alone.
     /// Past the table's length, this is an ordinary power.
-    pub fn pow(&self, out: &mut [u64], exponent: &[u64], bits: usize) -> Result<(), Error> {
+    pub fn pow(&self, guard: &Guard, out: &mut [u64], exponent: &[u64], bits: usize) -> Result<(), Error> {
         if bits > self.bits() {
             verdict(self.damage_to_constants())?;
-            let moduli = Moduli::new(self.modulus(), self.choice)?;
-            return pow(&moduli, &mut [out], &[&self.base], &[exponent], bits);
+            let moduli = Moduli::new(guard, self.modulus(), self.moduli.choice)?;
+            return pow(guard, &moduli, &mut [out], &[&self.base], &[exponent], bits);
         }
-        wiping(|| {
-            Self::evaluate(out, [(self, exponent)], |session, factor, block, index| {
-                session.select(factor, block.entries, index)
-            })?;
-            self.check().inspect_err(|_| out.fill(0))
-        })
+        Self::evaluate(guard, out, [(self, exponent)], |session, factor, block, index| {
+            session.select(factor, block.entries, index)
+        })?;
+        self.check().inspect_err(|_| out.fill(0))
     }
 
     /// `out` is the product of the powers, whose tables must all be modulo the same number.
     pub fn product_vartime<const N: usize>(
+        guard: &Guard,
         out: &mut [u64],
         powers: [(&Self, &[u64]); N],
     ) -> Result<(), Error> {
@@ -215,13 +214,14 @@ impl Comb {
         if !powers.iter().all(fits) {
             let powers = powers.map(|(comb, exponent)| (comb.base(), exponent));
             return super::product_of_powers_vartime(
-                &Moduli::new(first.modulus(), first.choice)?,
+                guard,
+                &Moduli::new(guard, first.modulus(), first.moduli.choice)?,
                 out,
                 powers,
             );
         }
         let mut damage = 0;
-        Self::evaluate(out, powers, |session, factor, block, index| {
+        Self::evaluate(guard, out, powers, |session, factor, block, index| {
             for (copy, &i) in index.iter().enumerate().take(first.moduli.divisors().len()) {
                 let entry = block.entries.range(i as usize..i as usize + 1);
                 session.select(factor, entry, &only(copy));
@@ -232,6 +232,7 @@ impl Comb {
     }
 
     fn evaluate<const N: usize>(
+        guard: &Guard,
         out: &mut [u64],
         powers: [(&Self, &[u64]); N],
         mut look_up: impl FnMut(&Session, &mut Slot, Block, &[u64; MAX_MODULI]),
@@ -240,7 +241,7 @@ impl Comb {
         let copies = moduli.divisors().len();
         let mut slots = moduli.slots(1 + powers.iter().map(|(comb, _)| comb.shape.blocks).sum::<usize>())?;
         let ([x], mut factors) = slots.split();
-        let mut session = moduli.session()?;
+        let mut session = moduli.session(guard)?;
 
         let mut started = false;
         for step in (0..powers.iter().fold(0, |most, (comb, _)| comb.shape.spacing.max(most))).rev() {
@@ -260,6 +261,7 @@ impl Comb {
                 session.square(x)
             }
             (usize::from(is_first)..count).for_each(|i| session.multiply(x, &factors[i]));
+            session.count(count)?;
         }
         let factor = &mut factors[0];
         // Halve the number of partial products until the first copy holds them all.
@@ -267,8 +269,7 @@ impl Comb {
             (0..half).for_each(|copy| session.transfer(factor, copy, x, copy + half));
             session.multiply(x, factor);
         }
-        session.leave(x);
-        session.store(&mut [out], x);
+        session.leave_and_store(&mut [out], x);
         Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use super::pow;
 use crate::error::Error;
-use crate::kernel::{Burst, Choice, Divisor, MAX_MODULI, Moduli, Pace, Words, try_collect, words};
+use crate::kernel::{Burst, Choice, Divisor, Guard, MAX_MODULI, Moduli, Pace, Words, try_collect, words};
 
 /// Any number of factors, of any lengths.
 #[derive(Clone)]
@@ -23,12 +23,13 @@ impl Crt {
     /// Each coefficient is the inverse, modulo its factor, of the product of the earlier ones. The first
     /// is unused, and none is checked.
     pub fn new<'a>(
+        guard: &Guard,
         factors: &[&[u64]],
         coefficients: impl Iterator<Item = &'a [u64]>,
         choice: Choice,
         burst: Burst,
     ) -> Result<Self, Error> {
-        let groups = Moduli::plan(factors, choice, burst)?;
+        let groups = Moduli::plan(guard, factors, choice, burst)?;
         let mut product = Words::resized(&[1], 1)?;
         let factors = groups.iter().flat_map(Moduli::divisors).map(Divisor::modulus);
         let shares = try_collect(factors.zip(coefficients).map(|(factor, coefficient)| {
@@ -52,20 +53,21 @@ impl Crt {
     /// leading zeros.
     pub fn pow<'a>(
         &self,
+        guard: &Guard,
         base: &[u64],
         exponents: impl Iterator<Item = (&'a [u64], usize)>,
         pace: &Pace,
     ) -> Result<Words, Error> {
         let mut residues = Words::zeroed(self.shares.len() * self.room())?;
         let mut remaining = residues.chunks_mut(self.room()).zip(exponents);
-        for group in self.groups.iter().map(|group| group.at(pace)) {
+        for group in self.groups.iter().map(|group| group.at(guard, pace)) {
             let (count, mut longest) = (group.divisors().len(), 0);
             let mut out: [&mut [u64]; MAX_MODULI] = Default::default();
             let mut exponents: [&[u64]; MAX_MODULI] = Default::default();
             for (k, (residue, (exponent, bits))) in remaining.by_ref().take(count).enumerate() {
                 (out[k], exponents[k], longest) = (residue, exponent, longest.max(bits));
             }
-            pow(group, &mut out[..count], &[base; MAX_MODULI][..count], &exponents[..count], longest)?;
+            pow(guard, group, &mut out[..count], &[base; MAX_MODULI][..count], &exponents[..count], longest)?;
         }
         self.recombine(&mut residues)
     }

@@ -1,38 +1,26 @@
 //! Powers with secret exponents: fixed windows, each of which reads the whole table.
 
 use crate::error::Error;
-use crate::kernel::{MAX_MODULI, Moduli, Session, Slot, SlotsMut, wiping, words};
+use crate::kernel::{Guard, MAX_MODULI, Moduli, Session, Slot, SlotsMut, words};
 
 /// `out[k] = bases[k] ^ (exponents[k] mod 2^bits)` modulo each of the moduli.
 ///
 /// The time depends on `bits` and on lengths alone. A base may have any length.
 pub fn pow(
+    guard: &Guard,
     moduli: &Moduli,
     out: &mut [&mut [u64]],
     bases: &[&[u64]],
     exponents: &[&[u64]],
     bits: usize,
-) -> Result<(), Error> {
-    wiping(|| pow_watched(moduli, out, bases, exponents, bits, || Ok(())))
-}
-
-/// As [`pow`], but it calls `watch` every 256 squarings or so, and ends with its first error.
-pub fn pow_watched(
-    moduli: &Moduli,
-    out: &mut [&mut [u64]],
-    bases: &[&[u64]],
-    exponents: &[&[u64]],
-    bits: usize,
-    mut watch: impl FnMut() -> Result<(), Error>,
 ) -> Result<(), Error> {
     assert_eq!(exponents.len(), bases.len());
     let width = window_width(moduli, bits);
     let mut slots = moduli.slots(2 + (1 << width))?;
     let ([x, factor], mut table) = slots.split();
-    let mut session = moduli.session()?;
+    let mut session = moduli.session(guard)?;
 
-    session.load(x, bases);
-    session.enter(x);
+    session.load_and_enter(x, bases);
     fill_with_powers(&mut session, &mut table, x);
 
     let window = |at: usize| -> [u64; MAX_MODULI] {
@@ -56,12 +44,9 @@ pub fn pow_watched(
             }
         }
         session.multiply(x, factor);
-        if at % 256 < width {
-            watch()?;
-        }
+        session.count(width)?;
     }
-    session.leave(x);
-    session.store(out, x);
+    session.leave_and_store(out, x);
     Ok(())
 }
 

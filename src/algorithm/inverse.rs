@@ -9,7 +9,7 @@
 
 use crate::error::Error;
 use crate::kernel::words::{self, hide};
-use crate::kernel::{Divisor, Moduli, Words, declassify};
+use crate::kernel::{Divisor, Guard, Moduli, Words, declassify};
 
 const LIMB_BITS: usize = 62;
 const LIMB_MASK: u64 = (1 << LIMB_BITS) - 1;
@@ -19,18 +19,17 @@ const LIMB_MASK: u64 = (1 << LIMB_BITS) - 1;
 type Matrix = [[i64; 2]; 2];
 
 /// `out = 1 / value` modulo one modulus. Whether there is an inverse shows, and nothing else.
-pub fn invert(modulus: &Moduli, out: &mut [u64], value: &[u64]) -> Result<(), Error> {
-    // These use no kernel, but the end of a session wipes the stack and the registers.
-    let (_session, modulus) = (modulus.session()?, &modulus.divisors()[0]);
+pub fn invert(guard: &Guard, modulus: &Moduli, out: &mut [u64], value: &[u64]) -> Result<(), Error> {
+    let modulus = &modulus.divisors()[0];
     if declassify(modulus.modulus()[0] & 1) == 1 {
-        invert_modulo_odd(modulus, out, value)
+        invert_modulo_odd(guard, modulus, out, value)
     } else {
         invert_modulo_power_of_two(modulus.bits() - 1, out, value)
     }
 }
 
-#[inline(never)]
-fn invert_modulo_odd(modulus: &Divisor, out: &mut [u64], value: &[u64]) -> Result<(), Error> {
+fn invert_modulo_odd(guard: &Guard, modulus: &Divisor, out: &mut [u64], value: &[u64]) -> Result<(), Error> {
+    guard.reach();
     let len = modulus.bits() / LIMB_BITS + 1;
     let (mut limbs, mut plain) = (Words::zeroed(5 * len)?, Words::zeroed(modulus.room())?);
     let mut numbers = limbs.chunks_mut(len);

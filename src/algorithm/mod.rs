@@ -5,11 +5,13 @@ mod chain;
 mod comb;
 mod crt;
 mod fixed_window;
+pub mod gerbicz;
 mod inverse;
 mod jacobi;
 mod multi_pow;
 #[cfg(feature = "primes")]
 pub mod primes;
+mod private_exponent;
 #[cfg(feature = "proofs")]
 pub mod proof;
 mod rsa;
@@ -27,6 +29,7 @@ pub use fixed_window::pow;
 pub use inverse::invert;
 pub use jacobi::jacobi_vartime;
 pub use multi_pow::{Power, multi_pow};
+pub use private_exponent::private_exponent;
 pub use rsa::{CrtKey, Factor};
 pub use sliding_window::{pow_vartime, product_of_powers_vartime};
 pub use split::Split;

@@ -3,7 +3,7 @@
 
 use super::fixed_window::{fill_with_powers, window_width};
 use crate::error::Error;
-use crate::kernel::{Burst, Choice, MAX_MODULI, Moduli, Session, Slot, words};
+use crate::kernel::{Burst, Guard, MAX_MODULI, Moduli, Session, Slot, words};
 
 /// The tables of one pass stay in the second-level cache. Each pass repeats the squarings.
 const PASS_BYTES: usize = 256 << 10;
@@ -39,17 +39,18 @@ fn copies_for(modulus: &Moduli, powers: &[Power]) -> usize {
 }
 
 /// `out` is the product of the powers. The time depends on their `bits` and on lengths alone.
-pub fn multi_pow(modulus: &Moduli, choice: Choice, out: &mut [u64], powers: &[Power]) -> Result<(), Error> {
+pub fn multi_pow(guard: &Guard, modulus: &Moduli, out: &mut [u64], powers: &[Power]) -> Result<(), Error> {
     let wanted = copies_for(modulus, powers);
-    let list = &[modulus.divisors()[0].modulus(); MAX_MODULI][..wanted];
-    let copies = (wanted > 1).then(|| Moduli::leading(list, choice, Burst::Long)).transpose()?;
+    let list = &[modulus.modulus(); MAX_MODULI][..wanted];
+    let copies =
+        (wanted > 1).then(|| Moduli::leading(guard, list, modulus.choice, Burst::Long)).transpose()?;
     let moduli = copies.as_ref().unwrap_or(modulus);
     let copies = moduli.divisors().len();
     let table_bytes = moduli.slot_bytes() << width(moduli, powers);
 
     let mut slots = moduli.slots(3)?;
     let ([shares, product, x], _) = slots.split();
-    let mut session = moduli.session()?;
+    let mut session = moduli.session(guard)?;
     session.one(shares);
     for powers in powers.chunks(copies * (PASS_BYTES / table_bytes).max(FEWEST_ROWS_IN_A_PASS)) {
         pass(moduli, &mut session, x, powers)?;
@@ -60,8 +61,7 @@ pub fn multi_pow(modulus: &Moduli, choice: Choice, out: &mut [u64], powers: &[Po
         session.transfer(x, 0, shares, copy);
         session.multiply(product, x);
     }
-    session.leave(product);
-    session.store(&mut [out], product);
+    session.leave_and_store(&mut [out], product);
     Ok(())
 }
 
@@ -72,9 +72,9 @@ fn pass(moduli: &Moduli, session: &mut Session, x: &mut Slot, powers: &[Power]) 
     let (mut tables, mut factors) = (moduli.slots(rows.len() << width)?, moduli.slots(rows.len())?);
     for (row, mut table) in rows.clone().zip(tables.chunks_mut(1 << width)) {
         let bases: [_; MAX_MODULI] = std::array::from_fn(|k| row.get(k).map_or(&[][..], |power| power.base));
-        session.load(x, &bases[..copies]);
-        session.enter(x);
+        session.load_and_enter(x, &bases[..copies]);
         fill_with_powers(session, &mut table, x);
+        session.count(1 << width)?;
     }
 
     session.one(x);
@@ -96,6 +96,7 @@ fn pass(moduli: &Moduli, session: &mut Session, x: &mut Slot, powers: &[Power]) 
             (0..width).for_each(|_| session.square(x));
         }
         (0..count).for_each(|i| session.multiply(x, &factors[i]));
+        session.count(width + count)?;
     }
     Ok(())
 }

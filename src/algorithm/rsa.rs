@@ -2,7 +2,7 @@
 
 use super::{Crt, product_of_powers_vartime};
 use crate::error::Error;
-use crate::kernel::{Burst, Choice, Moduli, Pace, Words, declassify, try_collect, wiping, words};
+use crate::kernel::{Burst, Choice, Guard, Moduli, Pace, Words, declassify, try_collect, words};
 
 /// One prime of an RSA key. PKCS #1 implies the order `q`, `p`, then any further primes.
 #[derive(Clone, Copy)]
@@ -23,13 +23,12 @@ pub struct CrtKey {
 
 impl CrtKey {
     /// A key whose values do not fit together is found out by [`Self::pow`], not here.
-    pub fn new(factors: &[Factor], choice: Choice) -> Result<Self, Error> {
+    pub fn new(guard: &Guard, factors: &[Factor], choice: Choice) -> Result<Self, Error> {
         // Past RSA-3072, one operation is a long burst by itself.
         let is_brief = factors.len() <= 2 && factors.iter().all(|f| words::modulus_bits(f.prime) <= 1600);
         let burst = if is_brief { Burst::Brief } else { Burst::Long };
         let primes = try_collect(factors.iter().map(|factor| Ok::<_, Error>(factor.prime)))?;
-        let crt =
-            wiping(|| Crt::new(&primes, factors.iter().map(|factor| factor.coefficient), choice, burst))?;
+        let crt = Crt::new(guard, &primes, factors.iter().map(|factor| factor.coefficient), choice, burst)?;
         let exponents = (factors.iter().zip(crt.factors()))
             .map(|(factor, prime)| Words::resized(factor.exponent, prime.modulus().len()));
         Ok(Self { exponents: try_collect(exponents)?, crt })
@@ -39,20 +38,27 @@ impl CrtKey {
     ///
     /// One wrong half would let anyone who sees the result factor `n`. The check works modulo `n`
     /// alone, so it shares no table with the halves.
-    pub fn pow(&self, out: &mut [u64], input: &[u64], n: &Moduli, e: &[u64]) -> Result<(), Error> {
-        wiping(|| self.checked_power(out, input, n, e))
-    }
-
-    fn checked_power(&self, out: &mut [u64], input: &[u64], n: &Moduli, e: &[u64]) -> Result<(), Error> {
-        let modulus = n.divisors()[0].modulus();
+    pub fn pow(
+        &self,
+        guard: &Guard,
+        out: &mut [u64],
+        input: &[u64],
+        n: &Moduli,
+        e: &[u64],
+    ) -> Result<(), Error> {
+        let modulus = n.modulus();
         assert!(out.len() >= modulus.len());
         let exponents = self.exponents.iter().zip(self.crt.factors());
         let pace = Pace::start(self.crt.adapts() || n.adapts());
-        let result =
-            self.crt.pow(input, exponents.map(|(exponent, prime)| (&**exponent, prime.bits())), &pace)?;
+        let result = self.crt.pow(
+            guard,
+            input,
+            exponents.map(|(exponent, prime)| (&**exponent, prime.bits())),
+            &pace,
+        )?;
         let candidate = &result[..modulus.len().min(result.len())];
         let mut check = Words::zeroed(modulus.len())?;
-        product_of_powers_vartime(n.at(&pace), &mut check, [(candidate, e)])?;
+        product_of_powers_vartime(guard, n.at(guard, &pace), &mut check, [(candidate, e)])?;
         if declassify(words::is_below(&result, modulus) & words::are_equal(&check, input)) == 0 {
             return Err(Error::Fault);
         }

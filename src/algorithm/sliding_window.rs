@@ -2,28 +2,40 @@
 //! and the modulus stay secret.
 
 use crate::error::Error;
-use crate::kernel::{Moduli, Pace, Session, Slot, SlotsMut, words};
+use crate::kernel::{Guard, Moduli, Pace, Session, Slot, SlotsMut, words};
 use std::ops::Range;
 
 /// `out = base ^ exponent`
-pub fn pow_vartime(modulus: &Moduli, out: &mut [u64], base: &[u64], exponent: &[u64]) -> Result<(), Error> {
+pub fn pow_vartime(
+    guard: &Guard,
+    modulus: &Moduli,
+    out: &mut [u64],
+    base: &[u64],
+    exponent: &[u64],
+) -> Result<(), Error> {
     let pace = Pace::start(modulus.adapts());
-    product_of_powers_vartime(modulus.at(&pace), out, [(base, exponent)])
+    product_of_powers_vartime(guard, modulus.at(guard, &pace), out, [(base, exponent)])
 }
 
 /// `out` is the product of each `base ^ exponent`. The powers share their squarings.
 pub fn product_of_powers_vartime<const N: usize>(
+    guard: &Guard,
     modulus: &Moduli,
     out: &mut [u64],
     powers: [(&[u64], &[u64]); N],
 ) -> Result<(), Error> {
-    interleave(modulus, out, &mut powers.map(Windows::new))
+    interleave(guard, modulus, out, &mut powers.map(Windows::new))
 }
 
-pub(super) fn interleave(modulus: &Moduli, out: &mut [u64], powers: &mut [Windows]) -> Result<(), Error> {
+pub(super) fn interleave(
+    guard: &Guard,
+    modulus: &Moduli,
+    out: &mut [u64],
+    powers: &mut [Windows],
+) -> Result<(), Error> {
     let mut slots = modulus.slots(2 + powers.iter().map(Windows::entries).sum::<usize>())?;
     let ([x, plain], mut tables) = slots.split();
-    let mut session = modulus.session()?;
+    let mut session = modulus.session(guard)?;
 
     let mut start = 0;
     for power in &*powers {
@@ -31,6 +43,7 @@ pub(super) fn interleave(modulus: &Moduli, out: &mut [u64], powers: &mut [Window
         tables[start].copy_from(plain);
         fill_with_odd_powers(&mut session, &mut tables, start..start + power.entries(), x);
         start += power.entries();
+        session.count(power.entries())?;
     }
 
     // `x` is empty until the first window, which spares a multiplication by one.
@@ -40,6 +53,7 @@ pub(super) fn interleave(modulus: &Moduli, out: &mut [u64], powers: &mut [Window
         if started {
             session.square(x);
         }
+        session.count(powers.len())?;
         let mut end = 0;
         for power in &mut *powers {
             end += power.entries();

@@ -2,7 +2,7 @@
 //! results are joined. How many times two divides the modulus shows in the time.
 
 use crate::error::Error;
-use crate::kernel::{Choice, MAX_BITS, Moduli, Words, words};
+use crate::kernel::{Choice, Guard, MAX_BITS, Moduli, Words, words};
 
 #[derive(Clone)]
 pub struct Split {
@@ -11,7 +11,7 @@ pub struct Split {
 }
 
 impl Split {
-    pub fn new_vartime(modulus: &[u64], choice: Choice) -> Result<Self, Error> {
+    pub fn new_vartime(guard: &Guard, modulus: &[u64], choice: Choice) -> Result<Self, Error> {
         let bits = words::bit_length_vartime(modulus);
         if bits > MAX_BITS {
             return Err(Error::ModulusTooLarge);
@@ -20,7 +20,7 @@ impl Split {
         let twos = 64 * zero_words + modulus[zero_words].trailing_zeros() as usize;
         let mut odd = Words::zeroed((bits - twos).div_ceil(64))?;
         (twos..).step_by(64).zip(odd.iter_mut()).for_each(|(at, word)| *word = words::bits_at(modulus, at));
-        Ok(Self { odd: Moduli::new(&odd, choice)?, even: Moduli::power_of_two(twos)? })
+        Ok(Self { odd: Moduli::new(guard, &odd, choice)?, even: Moduli::power_of_two(guard, twos)? })
     }
 
     /// The odd part, then the power of two.

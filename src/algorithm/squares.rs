@@ -4,7 +4,7 @@
 //! until it repeats, after which one period serves every later bit.
 
 use crate::error::Error;
-use crate::kernel::{Moduli, Slot, Slots, Words, try_collect, words};
+use crate::kernel::{Guard, Moduli, Slot, Slots, Words, try_collect, words};
 use std::collections::HashMap;
 
 #[derive(Clone)]
@@ -17,12 +17,11 @@ pub struct Squares {
 
 impl Squares {
     /// Stores at most `limit` residues, and at least one.
-    pub fn new_vartime(modulus: &Moduli, base: &[u64], limit: usize) -> Result<Self, Error> {
+    pub fn new_vartime(guard: &Guard, modulus: &Moduli, base: &[u64], limit: usize) -> Result<Self, Error> {
         let mut x = modulus.slots(1)?;
-        let (x, mut session) = (&mut x[0], modulus.session()?);
+        let (x, mut session) = (&mut x[0], modulus.session(guard)?);
         let (mut residues, mut seen) = (Vec::new(), HashMap::new());
-        session.load(x, &[base]);
-        session.enter(x);
+        session.load_and_enter(x, &[base]);
         loop {
             // A slot is not fully reduced, so equal residues need not look alike there.
             let mut reduced = Words::zeroed(modulus.bits().div_ceil(64))?;
@@ -62,13 +61,14 @@ impl Squares {
     /// `out = base^exponent`. `multiply_all` is [`product`], or the same spread over threads.
     pub fn pow_vartime(
         &self,
+        guard: &Guard,
         modulus: &Moduli,
         out: &mut [u64],
         exponent: &[u64],
-        multiply_all: fn(&Moduli, &[&Slot]) -> Result<Slots, Error>,
+        multiply_all: fn(&Guard, &Moduli, &[&Slot]) -> Result<Slots, Error>,
     ) -> Result<(), Error> {
-        let mut x = multiply_all(modulus, &self.select(exponent)?)?;
-        let mut session = modulus.session()?;
+        let mut x = multiply_all(guard, modulus, &self.select(exponent)?)?;
+        let mut session = modulus.session(guard)?;
         if let (None, Some(last)) = (self.offset, self.residues.last()) {
             // With no cycle, the bits past the set need their squarings after all.
             let mut power = last[0].try_clone()?;
@@ -79,8 +79,7 @@ impl Squares {
                 }
             }
         }
-        session.leave(&mut x[0]);
-        session.store(&mut [out], &x[0]);
+        session.leave_and_store(&mut [out], &mut x[0]);
         Ok(())
     }
 }
@@ -89,8 +88,8 @@ fn is_set(exponent: &[u64], bit: usize) -> bool {
     exponent[bit / 64] >> (bit % 64) & 1 == 1
 }
 
-pub fn product(modulus: &Moduli, factors: &[&Slot]) -> Result<Slots, Error> {
-    let (mut x, mut session) = (modulus.slots(1)?, modulus.session()?);
+pub fn product(guard: &Guard, modulus: &Moduli, factors: &[&Slot]) -> Result<Slots, Error> {
+    let (mut x, mut session) = (modulus.slots(1)?, modulus.session(guard)?);
     session.one(&mut x[0]);
     factors.iter().for_each(|factor| session.multiply(&mut x[0], factor));
     Ok(x)
@@ -98,12 +97,14 @@ pub fn product(modulus: &Moduli, factors: &[&Slot]) -> Result<Slots, Error> {
 
 /// [`product`], in one share for each of rayon's threads.
 #[cfg(feature = "rayon")]
-pub fn parallel_product(modulus: &Moduli, factors: &[&Slot]) -> Result<Slots, Error> {
+pub fn parallel_product(guard: &Guard, modulus: &Moduli, factors: &[&Slot]) -> Result<Slots, Error> {
     use rayon::prelude::*;
     let share = factors.len().div_ceil(rayon::current_num_threads()).max(1);
-    let shares: Vec<_> =
-        factors.par_chunks(share).map(|share| product(modulus, share)).collect::<Result<_, _>>()?;
-    product(modulus, &try_collect(shares.iter().map(|share| Ok::<_, Error>(&share[0])))?)
+    let shares: Vec<_> = factors
+        .par_chunks(share)
+        .map(|share| crate::kernel::guard(|guard| product(guard, modulus, share)))
+        .collect::<Result<_, _>>()?;
+    product(guard, modulus, &try_collect(shares.iter().map(|share| Ok::<_, Error>(&share[0])))?)
 }
 
 /// A reduced residue as the key of a map.

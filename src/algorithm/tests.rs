@@ -1,6 +1,6 @@
 use super::*;
 use crate::error::Error;
-use crate::kernel::{Choice, Moduli};
+use crate::kernel::{Choice, Guard, Moduli};
 use crate::testing::{choices, number, random, slices, two_to};
 use fastrand::Rng;
 use num_bigint::BigUint;
@@ -18,20 +18,21 @@ fn exponents(rng: &mut Rng) -> Vec<BigUint> {
 
 #[test]
 fn powers_agree_with_num_bigint() {
+    let guard = &Guard::new();
     let rng = &mut Rng::with_seed(2);
     for (choice, bits) in
         choices().into_iter().flat_map(|choice| [1, 2, 64, 521, 1024].map(|bits| (choice, bits)))
     {
         let n = odd(rng, bits);
-        let modulus = Moduli::new(&n.to_u64_digits(), choice).unwrap();
+        let modulus = Moduli::new(guard, &n.to_u64_digits(), choice).unwrap();
         let mut out = vec![7; bits / 64 + 2];
         for (e, base) in exponents(rng).iter().flat_map(|e| [(e, random(rng, bits + 9)), (e, BigUint::ZERO)])
         {
             let (want, base_words, e_words) = (base.modpow(e, &n), base.to_u64_digits(), e.to_u64_digits());
-            pow(&modulus, &mut [&mut out], &[&base_words], &[&e_words], e.bits() as usize).unwrap();
+            pow(guard, &modulus, &mut [&mut out], &[&base_words], &[&e_words], e.bits() as usize).unwrap();
             assert_eq!(number(&out), want, "{choice:?}");
             out.fill(7);
-            pow_vartime(&modulus, &mut out, &base_words, &e_words).unwrap();
+            pow_vartime(guard, &modulus, &mut out, &base_words, &e_words).unwrap();
             assert_eq!(number(&out), want, "{choice:?}");
         }
     }
@@ -39,26 +40,33 @@ fn powers_agree_with_num_bigint() {
 
 #[test]
 fn a_secret_exponent_is_cut_or_padded_to_its_stated_length() {
-    let (modulus, mut out) = (Moduli::new(&[1_000_003], Choice::Auto).unwrap(), [0]);
+    let guard = &Guard::new();
+    let (modulus, mut out) = (Moduli::new(guard, &[1_000_003], Choice::Auto).unwrap(), [0]);
     for (bits, want) in [(0, 1), (1, 2), (3, 32), (4, 8192), (500, 8192)] {
-        pow(&modulus, &mut [&mut out], &[&[2]], &[&[13]], bits).unwrap();
+        pow(guard, &modulus, &mut [&mut out], &[&[2]], &[&[13]], bits).unwrap();
         assert_eq!(out, [want]);
     }
 }
 
 #[test]
 fn products_of_two_powers() {
+    let guard = &Guard::new();
     let rng = &mut Rng::with_seed(3);
     let (n, g, y) = (odd(rng, 1024), random(rng, 1023), random(rng, 1030));
     let (all, mut out) = (exponents(rng), [0; 16]);
     for choice in choices() {
-        let modulus = Moduli::new(&n.to_u64_digits(), choice).unwrap();
+        let modulus = Moduli::new(guard, &n.to_u64_digits(), choice).unwrap();
         for (a, b) in
             all.iter().step_by(3).flat_map(|a| all.iter().step_by(2).chain([&all[1]]).map(move |b| (a, b)))
         {
             let [g_words, a_words, y_words, b_words] = [&g, a, &y, b].map(BigUint::to_u64_digits);
-            product_of_powers_vartime(&modulus, &mut out, [(&g_words, &a_words), (&y_words, &b_words)])
-                .unwrap();
+            product_of_powers_vartime(
+                guard,
+                &modulus,
+                &mut out,
+                [(&g_words, &a_words), (&y_words, &b_words)],
+            )
+            .unwrap();
             assert_eq!(number(&out), g.modpow(a, &n) * y.modpow(b, &n) % &n, "{choice:?}");
         }
     }
@@ -96,14 +104,16 @@ impl Key {
     }
 
     fn private(&self, input: &BigUint, choice: Choice) -> Result<BigUint, Error> {
+        let guard = &Guard::new();
         let factor = |part| {
             let [prime, exponent, coefficient] = slices(part)[..] else { unreachable!() };
             Factor { prime, exponent, coefficient }
         };
-        let key = CrtKey::new(&self.parts.iter().map(|part| factor(part)).collect::<Vec<_>>(), choice)?;
+        let key =
+            CrtKey::new(guard, &self.parts.iter().map(|part| factor(part)).collect::<Vec<_>>(), choice)?;
         let mut out = vec![0; self.n.to_u64_digits().len()];
-        let n = Moduli::new(&self.n.to_u64_digits(), choice)?;
-        let result = key.pow(&mut out, &input.to_u64_digits(), &n, &self.e.to_u64_digits());
+        let n = Moduli::new(guard, &self.n.to_u64_digits(), choice)?;
+        let result = key.pow(guard, &mut out, &input.to_u64_digits(), &n, &self.e.to_u64_digits());
         assert!(result.is_ok() || out.iter().all(|&word| word == 0), "a refused result was released");
         result.map(|()| number(&out))
     }

@@ -1,7 +1,7 @@
-use super::{Number, OddModulus};
+use super::{Number, OddModulus, long};
 use crate::algorithm::pow;
 use crate::error::Error;
-use crate::kernel::{Burst, MAX_MODULI, Moduli, try_collect};
+use crate::kernel::{Burst, Guard, MAX_MODULI, Moduli, try_collect};
 
 /// [`OddModulus::pow`] for each `(modulus, base, exponent)`, several at a time in vector lanes.
 ///
@@ -17,25 +17,31 @@ use crate::kernel::{Burst, MAX_MODULI, Moduli, try_collect};
 /// # Ok::<(), powm::Error>(())
 /// ```
 pub fn pow_batch(powers: &[(&OddModulus, &Number, &Number)]) -> Result<Vec<Number>, Error> {
-    let mut results =
-        try_collect(powers.iter().map(|power| Number::compute(power.0.moduli.bits(), |_| Ok(()))))?;
+    long(|guard| in_groups(guard, powers))
+}
+
+fn in_groups(guard: &Guard, powers: &[(&OddModulus, &Number, &Number)]) -> Result<Vec<Number>, Error> {
+    let mut results = try_collect(powers.iter().map(|power| Number::cut(&[], power.0.bits())))?;
     let mut done = 0;
     while let Some((first, ..)) = powers.get(done) {
         let mut lists: [[&[u64]; MAX_MODULI]; 3] = Default::default();
         let mut count = 0;
-        let alike = powers[done..].iter().take(MAX_MODULI).take_while(|power| power.0.choice == first.choice);
+        let alike = powers[done..]
+            .iter()
+            .take(MAX_MODULI)
+            .take_while(|power| power.0.moduli.choice == first.moduli.choice);
         for (modulus, base, exponent) in alike {
             (lists[0][count], lists[1][count], lists[2][count]) =
                 (modulus.words(), &base.words, &exponent.words);
             count += 1;
         }
         let [moduli, bases, exponents] = lists;
-        let group = Moduli::leading(&moduli[..count], first.choice, Burst::Long)?;
+        let group = Moduli::leading(guard, &moduli[..count], first.moduli.choice, Burst::Long)?;
         let count = group.divisors().len();
         let bits = powers[done..][..count].iter().fold(0, |bits, power| power.2.bits().max(bits));
         let mut out: [&mut [u64]; MAX_MODULI] = Default::default();
         out.iter_mut().zip(&mut results[done..]).for_each(|(out, result)| *out = &mut result.words);
-        pow(&group, &mut out[..count], &bases[..count], &exponents[..count], bits)?;
+        pow(guard, &group, &mut out[..count], &bases[..count], &exponents[..count], bits)?;
         done += count;
     }
     Ok(results)

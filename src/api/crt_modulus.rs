@@ -1,7 +1,7 @@
-use super::{Number, OddModulus};
+use super::{Number, OddModulus, long};
 use crate::algorithm::{self, Crt};
 use crate::error::Error;
-use crate::kernel::{Burst, MAX_BITS, Pace, Words, try_collect, wiping, words};
+use crate::kernel::{Burst, Guard, MAX_BITS, Pace, Words, try_collect, words};
 
 /// A product of known coprime odd factors, such as `p²` and `q²`. The factors may be secret.
 ///
@@ -33,14 +33,14 @@ impl CrtModulus {
     /// [`Error::NotCoprime`], [`Error::ModulusTooLarge`] for their product, and [`Error::FactorCount`]
     /// if there is none.
     pub fn new(factors: &[&OddModulus]) -> Result<Self, Error> {
-        wiping(|| Self::build(factors))
+        long(|guard| Self::build(guard, factors))
     }
 
-    fn build(factors: &[&OddModulus]) -> Result<Self, Error> {
-        let choice = factors.first().ok_or(Error::FactorCount)?.choice;
-        let (product, coefficients) = product_and_coefficients(factors)?;
+    fn build(guard: &Guard, factors: &[&OddModulus]) -> Result<Self, Error> {
+        let choice = factors.first().ok_or(Error::FactorCount)?.moduli.choice;
+        let (product, coefficients) = product_and_coefficients(guard, factors)?;
         let factors = try_collect(factors.iter().map(|factor| Ok::<_, Error>(factor.words())))?;
-        let crt = Crt::new(&factors, coefficients.iter().map(|words| &**words), choice, Burst::Long)?;
+        let crt = Crt::new(guard, &factors, coefficients.iter().map(|words| &**words), choice, Burst::Long)?;
         Ok(Self { crt, product: Number::cut(&product, words::modulus_bits(&product))? })
     }
 
@@ -69,13 +69,20 @@ impl CrtModulus {
 
     fn join<'a>(&self, base: &Number, exponents: impl Iterator<Item = &'a Number>) -> Result<Number, Error> {
         let exponents = exponents.map(|exponent| (&*exponent.words, exponent.bits()));
-        let power = wiping(|| self.crt.pow(&base.words, exponents, &Pace::start(false)))?;
-        Number::cut(&power, self.product.bits())
+        long(|guard| {
+            Number::cut(
+                &self.crt.pow(guard, &base.words, exponents, &Pace::start(false))?,
+                self.product.bits(),
+            )
+        })
     }
 }
 
 /// The product of the factors, and modulo each the inverse of the product of the earlier ones.
-pub(super) fn product_and_coefficients(factors: &[&OddModulus]) -> Result<(Words, Vec<Words>), Error> {
+pub(super) fn product_and_coefficients(
+    guard: &Guard,
+    factors: &[&OddModulus],
+) -> Result<(Words, Vec<Words>), Error> {
     let (mut product, mut most_bits) = (Words::resized(&[1], 1)?, 0);
     let coefficients = try_collect(factors.iter().map(|factor| {
         let next = words::product(&product, factor.words())?;
@@ -85,7 +92,7 @@ pub(super) fn product_and_coefficients(factors: &[&OddModulus]) -> Result<(Words
             return Err(Error::ModulusTooLarge);
         }
         let mut coefficient = Words::zeroed(factor.words().len())?;
-        algorithm::invert(&factor.moduli, &mut coefficient, &product)
+        algorithm::invert(guard, &factor.moduli, &mut coefficient, &product)
             .map_err(|error| if error == Error::NotInvertible { Error::NotCoprime } else { error })?;
         product = Words::resized(&next, most_bits.min(MAX_BITS).div_ceil(64))?;
         Ok(coefficient)

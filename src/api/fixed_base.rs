@@ -1,11 +1,10 @@
-use super::{Number, OddModulus};
+use super::{Number, OddModulus, long};
 use crate::algorithm::{Comb, Exponents};
 use crate::error::Error;
-use crate::kernel::words;
 
 /// A table of powers of one base, for secret exponents.
 ///
-/// It spares nearly all the squarings, which makes a power four to five times faster. Building it
+/// It spares nearly all the squarings, which makes a power several times faster. Building it
 /// costs about three ordinary powers. A larger budget helps until about 500 bytes for each bit of
 /// exponent at a 2048-bit modulus, and in proportion at other sizes; more is left unused.
 ///
@@ -35,27 +34,25 @@ impl FixedBase {
     ) -> Result<Self, Error> {
         // A number's length is in whole bytes.
         let bits = exponent_bits.div_ceil(8).saturating_mul(8);
-        Comb::new(modulus.words(), modulus.choice, &base.words, bits, budget, Exponents::Secret).map(Self)
+        long(|guard| {
+            Comb::new(
+                guard,
+                modulus.words(),
+                modulus.moduli.choice,
+                &base.words,
+                bits,
+                budget,
+                Exponents::Secret,
+            )
+        })
+        .map(Self)
     }
 
     /// `base^exponent`. An exponent whose length is past the table's costs an ordinary power.
     pub fn pow(&self, exponent: &Number) -> Result<Number, Error> {
-        Number::compute(modulus_bits(&self.0), |out| self.0.pow(out, &exponent.words, exponent.bits()))
-    }
-
-    /// The base.
-    pub fn base(&self) -> Number {
-        Number::from_words(self.0.base(), 8 * self.0.base().len())
-    }
-
-    /// The modulus.
-    pub fn modulus(&self) -> Number {
-        Number::from_words(self.0.modulus(), modulus_bits(&self.0).div_ceil(8))
-    }
-
-    /// The size of the table.
-    pub fn table_bytes(&self) -> usize {
-        self.0.table_bytes()
+        Number::compute(self.0.moduli.bits(), |guard, out| {
+            self.0.pow(guard, out, &exponent.words, exponent.bits())
+        })
     }
 }
 
@@ -82,13 +79,25 @@ impl FixedBaseVartime {
         exponent_bits: usize,
         budget: usize,
     ) -> Result<Self, Error> {
-        Comb::new(modulus.words(), modulus.choice, &base.words, exponent_bits, budget, Exponents::Public)
-            .map(Self)
+        long(|guard| {
+            Comb::new(
+                guard,
+                modulus.words(),
+                modulus.moduli.choice,
+                &base.words,
+                exponent_bits,
+                budget,
+                Exponents::Public,
+            )
+        })
+        .map(Self)
     }
 
     /// `base^exponent`. An exponent past the table's length costs an ordinary power.
     pub fn pow_vartime(&self, exponent: &Number) -> Result<Number, Error> {
-        Number::compute(modulus_bits(&self.0), |out| Comb::product_vartime(out, [(&self.0, &exponent.words)]))
+        Number::compute(self.0.moduli.bits(), |guard, out| {
+            Comb::product_vartime(guard, out, [(&self.0, &exponent.words)])
+        })
     }
 
     /// `base^exponent`, times `other`'s base to `other_exponent`, as in verifying a DSA signature.
@@ -103,25 +112,29 @@ impl FixedBaseVartime {
         other_exponent: &Number,
     ) -> Result<Number, Error> {
         let powers = [(&self.0, &*exponent.words), (&other.0, &*other_exponent.words)];
-        Number::compute(modulus_bits(&self.0), |out| Comb::product_vartime(out, powers))
-    }
-
-    /// The base.
-    pub fn base(&self) -> Number {
-        Number::from_words(self.0.base(), 8 * self.0.base().len())
-    }
-
-    /// The modulus.
-    pub fn modulus(&self) -> Number {
-        Number::from_words(self.0.modulus(), modulus_bits(&self.0).div_ceil(8))
-    }
-
-    /// The size of the table.
-    pub fn table_bytes(&self) -> usize {
-        self.0.table_bytes()
+        Number::compute(self.0.moduli.bits(), |guard, out| Comb::product_vartime(guard, out, powers))
     }
 }
 
-fn modulus_bits(comb: &Comb) -> usize {
-    words::modulus_bits(comb.modulus())
+/// What both kinds of table tell of themselves.
+macro_rules! accessors {
+    ($($table:ident),*) => {$(
+        impl $table {
+            /// The base.
+            pub fn base(&self) -> Number {
+                Number::from_words(self.0.base(), 64 * self.0.base().len())
+            }
+
+            /// The modulus.
+            pub fn modulus(&self) -> Number {
+                Number::from_words(self.0.modulus(), self.0.moduli.bits())
+            }
+
+            /// The size of the table.
+            pub fn table_bytes(&self) -> usize {
+                self.0.table_bytes()
+            }
+        }
+    )*};
 }
+accessors!(FixedBase, FixedBaseVartime);

@@ -12,7 +12,7 @@ mod num_bigint {
             impl From<&$version::BigUint> for Number {
                 fn from(value: &$version::BigUint) -> Self {
                     let words = Zeroizing::new(value.to_u64_digits());
-                    Self::from_words(&words, 8 * words.len())
+                    Self::from_words(&words, 64 * words.len())
                 }
             }
 
@@ -29,7 +29,7 @@ mod num_bigint {
 #[cfg(feature = "crypto-bigint")]
 mod crypto_bigint {
     use crate::api::out_of_memory;
-    use crate::kernel::words;
+    use crate::kernel::{Guard, words};
     use crate::{Error, Number};
     use crypto_bigint::{BoxedUint, Uint, Word};
 
@@ -37,7 +37,7 @@ mod crypto_bigint {
     const LIMB_BITS: usize = Word::BITS as usize;
 
     fn from_limbs(limbs: &[Word]) -> Number {
-        let write = |out: &mut [u64]| {
+        let write = |_: &Guard, out: &mut [u64]| {
             for (at, &limb) in (0..).step_by(LIMB_BITS).zip(limbs) {
                 out[at / 64] |= (u128::from(limb) << (at % 64)) as u64;
             }
@@ -96,7 +96,7 @@ mod rug {
             if *value < 0 {
                 return Err(Error::NegativeNumber);
             }
-            Self::compute(64 * value.significant_digits::<u64>(), |out| {
+            Self::compute(64 * value.significant_digits::<u64>(), |_, out| {
                 value.write_digits(out, Order::Lsf);
                 Ok(())
             })

@@ -26,7 +26,29 @@ pub use number::Number;
 pub use residue::Residue;
 pub use residue_set::ResidueSet;
 
-use crate::kernel::out_of_memory;
+use crate::kernel::{Guard, out_of_memory, watched};
+use std::{ops::ControlFlow, sync::OnceLock};
+
+static WATCH: OnceLock<fn(f64) -> ControlFlow<()>> = OnceLock::new();
+
+/// Gives a watcher to every long call that has none of its own, for a binding that must be able to cancel
+/// any. Only the first call counts. The functions that return no `Result` must not be cancelled.
+pub fn watch_every_call(watch: fn(f64) -> ControlFlow<()>) {
+    WATCH.get_or_init(|| watch);
+}
+
+/// Runs work that may be long under a guard.
+#[inline(always)]
+fn long<T>(work: impl FnOnce(&Guard) -> T) -> T {
+    watched(WATCH.get().map(|watch| watch as _), work)
+}
+
+/// The same with a watcher of the caller's.
+#[cfg(feature = "primes")]
+fn watched_by<T>(watch: &mut dyn FnMut(f64) -> ControlFlow<()>, work: impl FnOnce(&Guard) -> T) -> T {
+    let watch = std::cell::RefCell::new(watch);
+    watched(Some(&|progress| watch.borrow_mut()(progress)), work)
+}
 
 /// Implements a `Debug` that shows the type's name and none of its secrets.
 macro_rules! opaque_debug {

@@ -1,7 +1,7 @@
 use super::Number;
 use crate::algorithm::{self, Power, Split};
 use crate::error::Error;
-use crate::kernel::{Choice, KernelName, Moduli, declassify, try_collect, words};
+use crate::kernel::{Choice, Guard, Kernel, Moduli, declassify, guard, try_collect, words};
 
 /// An odd modulus, set up once for any number of operations. The modulus itself may be secret.
 ///
@@ -18,7 +18,6 @@ use crate::kernel::{Choice, KernelName, Moduli, declassify, try_collect, words};
 #[derive(Clone)]
 pub struct OddModulus {
     pub(super) moduli: Moduli,
-    pub(super) choice: Choice,
 }
 
 impl OddModulus {
@@ -32,24 +31,24 @@ impl OddModulus {
     }
 
     /// As [`Self::new`], on a given kernel. Where the CPU lacks that one, or the modulus is past its
-    /// range, an integer kernel serves instead, never [`Kernel::Fma`](KernelName::Fma).
-    pub fn with_kernel(modulus: &Number, kernel: KernelName) -> Result<Self, Error> {
+    /// range, an integer kernel serves instead, never [`Kernel::Fma`].
+    pub fn with_kernel(modulus: &Number, kernel: Kernel) -> Result<Self, Error> {
         Self::with_choice(modulus, Choice::Only(kernel))
     }
 
     #[doc(hidden)]
     pub fn with_choice(modulus: &Number, choice: Choice) -> Result<Self, Error> {
-        Ok(Self { moduli: Moduli::new(&modulus.words, choice)?, choice })
+        Ok(Self { moduli: guard(|guard| Moduli::new(guard, &modulus.words, choice))? })
     }
 
     /// The kernel that serves this modulus.
-    pub fn kernel(&self) -> KernelName {
+    pub fn kernel(&self) -> Kernel {
         self.moduli.kernel()
     }
 
     /// The modulus, without leading zeros.
     pub fn to_number(&self) -> Number {
-        Number::from_words(self.words(), self.bits().div_ceil(8))
+        Number::from_words(self.words(), self.bits())
     }
 
     /// The position of the modulus's highest set bit, counted from 1.
@@ -58,20 +57,27 @@ impl OddModulus {
     }
 
     pub(super) fn words(&self) -> &[u64] {
-        self.moduli.divisors()[0].modulus()
+        self.moduli.modulus()
     }
 
     /// `base^exponent`, in a time that depends on the exponent's length and not on its value.
     pub fn pow(&self, base: &Number, exponent: &Number) -> Result<Number, Error> {
-        Number::compute(self.moduli.bits(), |out| {
-            algorithm::pow(&self.moduli, &mut [out], &[&base.words], &[&exponent.words], exponent.bits())
+        Number::compute(self.moduli.bits(), |guard, out| {
+            algorithm::pow(
+                guard,
+                &self.moduli,
+                &mut [out],
+                &[&base.words],
+                &[&exponent.words],
+                exponent.bits(),
+            )
         })
     }
 
     /// `base^exponent` for a public exponent. The base and the modulus may still be secret.
     pub fn pow_vartime(&self, base: &Number, exponent: &Number) -> Result<Number, Error> {
-        Number::compute(self.moduli.bits(), |out| {
-            algorithm::pow_vartime(&self.moduli, out, &base.words, &exponent.words)
+        Number::compute(self.moduli.bits(), |guard, out| {
+            algorithm::pow_vartime(guard, &self.moduli, out, &base.words, &exponent.words)
         })
     }
 
@@ -90,18 +96,22 @@ impl OddModulus {
         let powers = try_collect(powers.iter().map(|(base, exponent)| {
             Ok::<_, Error>(Power { base: &base.words, exponent: &exponent.words, bits: exponent.bits() })
         }))?;
-        Number::compute(self.bits(), |out| algorithm::multi_pow(&self.moduli, self.choice, out, &powers))
+        Number::compute(self.bits(), |guard, out| algorithm::multi_pow(guard, &self.moduli, out, &powers))
     }
 
     /// [`Self::multi_pow`] for public exponents. The bases and the modulus may still be secret.
     pub fn multi_pow_vartime(&self, powers: &[(&Number, &Number)]) -> Result<Number, Error> {
         let powers = as_words(powers)?;
-        Number::compute(self.bits(), |out| algorithm::multi_pow_vartime(&self.moduli, out, &powers))
+        Number::compute(self.bits(), |guard, out| {
+            algorithm::multi_pow_vartime(guard, &self.moduli, out, &powers)
+        })
     }
 
     /// `a * b`
     pub fn mul(&self, a: &Number, b: &Number) -> Result<Number, Error> {
-        Number::compute(self.moduli.bits(), |out| algorithm::multiply(&self.moduli, out, &a.words, &b.words))
+        Number::compute(self.moduli.bits(), |guard, out| {
+            algorithm::multiply(guard, &self.moduli, out, &a.words, &b.words)
+        })
     }
 
     /// The number whose product with `value` is 1.
@@ -110,13 +120,15 @@ impl OddModulus {
     ///
     /// [`Error::NotInvertible`] if `value` and the modulus share a divisor. That shows, and nothing else.
     pub fn invert(&self, value: &Number) -> Result<Number, Error> {
-        Number::compute(self.moduli.bits(), |out| algorithm::invert(&self.moduli, out, &value.words))
+        Number::compute(self.moduli.bits(), |guard, out| {
+            algorithm::invert(guard, &self.moduli, out, &value.words)
+        })
     }
 
     /// `base^(2^count)`, by `count` squarings one after another.
     pub fn square_repeatedly(&self, base: &Number, count: u64) -> Result<Number, Error> {
-        Number::compute(self.moduli.bits(), |out| {
-            algorithm::square_repeatedly(&self.moduli, out, &base.words, count)
+        Number::compute(self.moduli.bits(), |guard, out| {
+            algorithm::square_repeatedly(guard, &self.moduli, out, &base.words, count)
         })
     }
 }
@@ -124,7 +136,7 @@ impl OddModulus {
 /// Compares the values, in constant time. The kernels may differ.
 impl PartialEq for OddModulus {
     fn eq(&self, other: &Self) -> bool {
-        words::are_equal(self.words(), other.words()) == 1
+        guard(|_| words::are_equal(self.words(), other.words())) == 1
     }
 }
 
@@ -166,15 +178,16 @@ impl Modulus {
     }
 
     /// As [`Self::new_vartime`], with the kernel chosen as in [`OddModulus::with_kernel`].
-    pub fn with_kernel_vartime(modulus: &Number, kernel: KernelName) -> Result<Self, Error> {
+    pub fn with_kernel_vartime(modulus: &Number, kernel: Kernel) -> Result<Self, Error> {
         Self::with_choice(modulus, Choice::Only(kernel))
     }
 
-    fn with_choice(modulus: &Number, choice: Choice) -> Result<Self, Error> {
+    #[doc(hidden)]
+    pub fn with_choice(modulus: &Number, choice: Choice) -> Result<Self, Error> {
         if declassify(words::word(&modulus.words, 0) & 1) == 1 {
             return OddModulus::with_choice(modulus, choice).map(Self::from);
         }
-        let split = Split::new_vartime(&modulus.words, choice)?;
+        let split = guard(|guard| Split::new_vartime(guard, &modulus.words, choice))?;
         let value = Number::cut(&modulus.words, words::bit_length_vartime(&modulus.words))?;
         Ok(Self(Parity::Even { split, value }))
     }
@@ -189,7 +202,7 @@ impl Modulus {
 
     /// The modulus, without leading zeros.
     pub fn to_number(&self) -> Number {
-        Number::from_words(self.words(), self.bits().div_ceil(8))
+        Number::from_words(self.words(), self.bits())
     }
 
     /// As [`OddModulus::bits`].
@@ -214,43 +227,56 @@ impl Modulus {
     }
 
     /// The kernel that serves the modulus without its factors of two.
-    pub fn kernel(&self) -> KernelName {
+    pub fn kernel(&self) -> Kernel {
         self.parts().next().expect("there is an odd part").kernel()
     }
 
     /// `base^exponent`
     pub fn pow_vartime(&self, base: &Number, exponent: &Number) -> Result<Number, Error> {
-        self.compute(|_, part, out| algorithm::pow_vartime(part, out, &base.words, &exponent.words))
+        self.compute(|guard, _, part, out| {
+            algorithm::pow_vartime(guard, part, out, &base.words, &exponent.words)
+        })
     }
 
     /// As [`OddModulus::multi_pow`].
     pub fn multi_pow_vartime(&self, powers: &[(&Number, &Number)]) -> Result<Number, Error> {
         let powers = as_words(powers)?;
-        self.compute(|_, part, out| algorithm::multi_pow_vartime(part, out, &powers))
+        self.compute(|guard, _, part, out| algorithm::multi_pow_vartime(guard, part, out, &powers))
     }
 
     /// `a * b`
     pub fn mul_vartime(&self, a: &Number, b: &Number) -> Result<Number, Error> {
-        self.compute(|_, part, out| algorithm::multiply(part, out, &a.words, &b.words))
+        self.compute(|guard, _, part, out| algorithm::multiply(guard, part, out, &a.words, &b.words))
     }
 
-    /// As [`OddModulus::invert`].
+    /// As [`OddModulus::invert`], and for an odd modulus in the same constant time.
     pub fn invert_vartime(&self, value: &Number) -> Result<Number, Error> {
-        self.compute(|_, part, out| algorithm::invert(part, out, &value.words))
+        self.compute(|guard, _, part, out| algorithm::invert(guard, part, out, &value.words))
     }
 
-    /// `base^(2^count)`, by `count` squarings one after another.
+    /// As [`OddModulus::square_repeatedly`], and for an odd modulus in the same constant time.
     pub fn square_repeatedly_vartime(&self, base: &Number, count: u64) -> Result<Number, Error> {
-        self.compute(|_, part, out| algorithm::square_repeatedly(part, out, &base.words, count))
+        self.compute(|guard, _, part, out| algorithm::square_repeatedly(guard, part, out, &base.words, count))
+    }
+
+    /// The product of the powers, in constant time if the modulus is odd. It is for the bindings whose
+    /// one function takes any modulus.
+    #[doc(hidden)]
+    pub fn multi_pow_secret_if_odd(&self, powers: &[(&Number, &Number)]) -> Result<Number, Error> {
+        match (self.as_odd(), powers) {
+            (Some(odd), [(base, exponent)]) => odd.pow(base, exponent),
+            (Some(odd), _) => odd.multi_pow(powers),
+            (None, _) => self.multi_pow_vartime(powers),
+        }
     }
 
     pub(super) fn compute(
         &self,
-        mut modulo_part: impl FnMut(usize, &Moduli, &mut [u64]) -> Result<(), Error>,
+        mut modulo_part: impl FnMut(&Guard, usize, &Moduli, &mut [u64]) -> Result<(), Error>,
     ) -> Result<Number, Error> {
-        Number::compute(self.bits(), |out| match &self.0 {
-            Parity::Odd(modulus) => modulo_part(0, &modulus.moduli, out),
-            Parity::Even { split, .. } => split.join(out, modulo_part),
+        Number::compute(self.bits(), |guard, out| match &self.0 {
+            Parity::Odd(modulus) => modulo_part(guard, 0, &modulus.moduli, out),
+            Parity::Even { split, .. } => split.join(out, |i, part, out| modulo_part(guard, i, part, out)),
         })
     }
 }
@@ -264,7 +290,7 @@ impl From<OddModulus> for Modulus {
 /// Compares the values. The kernels may differ.
 impl PartialEq for Modulus {
     fn eq(&self, other: &Self) -> bool {
-        words::are_equal(self.words(), other.words()) == 1
+        guard(|_| words::are_equal(self.words(), other.words())) == 1
     }
 }
 

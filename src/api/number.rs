@@ -1,6 +1,6 @@
-use super::out_of_memory;
+use super::{long, out_of_memory};
 use crate::error::Error;
-use crate::kernel::{Words, declassify, wiping, words};
+use crate::kernel::{Guard, Words, declassify, guard, words};
 
 /// A non-negative integer that is wiped on drop.
 ///
@@ -21,7 +21,6 @@ use crate::kernel::{Words, declassify, wiping, words};
 /// assert_eq!(format!("{number} {number:#x} {number:?}"), "65537 0x10001 Number { .. }");
 /// # Ok::<(), powm::Error>(())
 /// ```
-#[derive(Clone)]
 pub struct Number {
     pub(super) words: Words,
     len: usize,
@@ -30,16 +29,17 @@ pub struct Number {
 impl Number {
     /// Reads bytes that have the most significant first. No bytes at all are zero.
     pub fn from_be_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        Ok(Self { words: Words::from_be_bytes(bytes)?, len: bytes.len() })
+        guard(|_| Ok(Self { words: Words::from_be_bytes(bytes)?, len: bytes.len() }))
     }
 
     /// Reads bytes that have the least significant first.
     pub fn from_le_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let mut words = Words::zeroed(bytes.len().div_ceil(8))?;
-        for (word, chunk) in words.iter_mut().zip(bytes.chunks(8)) {
-            *word = chunk.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
-        }
-        Ok(Self { words, len: bytes.len() })
+        Self::compute(bytes.len().checked_mul(8).ok_or(Error::OutOfMemory)?, |_, words| {
+            for (word, chunk) in words.iter_mut().zip(bytes.chunks(8)) {
+                *word = chunk.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
+            }
+            Ok(())
+        })
     }
 
     /// The same value with a length of `byte_len`, as for padding a secret.
@@ -48,8 +48,10 @@ impl Number {
     ///
     /// [`Error::NumberTooLarge`] if the value does not fit. That shows, and nothing else of it.
     pub fn resized(&self, byte_len: usize) -> Result<Self, Error> {
-        self.check_fits(byte_len)?;
-        Ok(Self { words: Words::resized(&self.words, byte_len.div_ceil(8))?, len: byte_len })
+        guard(|_| {
+            self.check_fits(byte_len)?;
+            Ok(Self { words: Words::resized(&self.words, byte_len.div_ceil(8))?, len: byte_len })
+        })
     }
 
     pub(super) fn check_fits(&self, byte_len: usize) -> Result<(), Error> {
@@ -69,11 +71,7 @@ impl Number {
     ///
     /// [`Error::OutputTooShort`] if `out` is shorter than [`Self::byte_len`], whatever the value.
     pub fn write_be_bytes(&self, out: &mut [u8]) -> Result<(), Error> {
-        if out.len() < self.len {
-            return Err(Error::OutputTooShort);
-        }
-        self.fill(out);
-        Ok(())
+        (out.len() >= self.len).then(|| self.fill(out)).ok_or(Error::OutputTooShort)
     }
 
     /// [`Self::byte_len`] bytes, most significant first. They are the caller's to wipe.
@@ -85,20 +83,22 @@ impl Number {
 
     /// As [`Self::write_be_bytes`], least significant byte first.
     pub fn write_le_bytes(&self, out: &mut [u8]) -> Result<(), Error> {
-        self.write_be_bytes(out).map(|()| out.reverse())
+        self.write_be_bytes(out).map(|()| guard(|_| out.reverse()))
     }
 
     /// As [`Self::to_be_bytes`], least significant byte first.
     pub fn to_le_bytes(&self) -> Vec<u8> {
         let mut bytes = self.to_be_bytes();
-        bytes.reverse();
+        guard(|_| bytes.reverse());
         bytes
     }
 
     fn fill(&self, out: &mut [u8]) {
-        for (i, chunk) in out.rchunks_mut(8).enumerate() {
-            chunk.copy_from_slice(&words::word(&self.words, i).to_be_bytes()[8 - chunk.len()..]);
-        }
+        guard(|_| {
+            for (i, chunk) in out.rchunks_mut(8).enumerate() {
+                chunk.copy_from_slice(&words::word(&self.words, i).to_be_bytes()[8 - chunk.len()..]);
+            }
+        });
     }
 
     pub(super) fn bits(&self) -> usize {
@@ -106,12 +106,13 @@ impl Number {
     }
 
     /// The number of up to `bits` bits that `write` puts in as many zeroed words as hold them.
+    /// This is an entry: it makes the guard.
     pub(super) fn compute(
         bits: usize,
-        write: impl FnOnce(&mut [u64]) -> Result<(), Error>,
+        write: impl FnOnce(&Guard, &mut [u64]) -> Result<(), Error>,
     ) -> Result<Self, Error> {
         let mut words = Words::zeroed(bits.div_ceil(64))?;
-        wiping(|| write(&mut words))?;
+        long(|guard| write(guard, &mut words))?;
         Ok(Self { words, len: bits.div_ceil(8) })
     }
 
@@ -120,14 +121,21 @@ impl Number {
         Ok(Self { words: Words::resized(value, bits.div_ceil(64))?, len: bits.div_ceil(8) })
     }
 
-    pub(super) fn from_words(value: &[u64], len: usize) -> Self {
-        Self::cut(value, 8 * len).unwrap_or_else(out_of_memory)
+    /// The same as an entry, for a function that cannot report an error.
+    pub(super) fn from_words(value: &[u64], bits: usize) -> Self {
+        guard(|_| Self::cut(value, bits)).unwrap_or_else(out_of_memory)
+    }
+}
+
+impl Clone for Number {
+    fn clone(&self) -> Self {
+        Self::from_words(&self.words, self.bits())
     }
 }
 
 impl PartialEq for Number {
     fn eq(&self, other: &Self) -> bool {
-        words::are_equal(&self.words, &other.words) == 1
+        guard(|_| words::are_equal(&self.words, &other.words)) == 1
     }
 }
 
@@ -136,6 +144,6 @@ impl Eq for Number {}
 /// The length is eight bytes.
 impl From<u64> for Number {
     fn from(value: u64) -> Self {
-        Self::from_words(&[value], 8)
+        Self::from_words(&[value], 64)
     }
 }

@@ -1,7 +1,7 @@
-use super::Number;
-use crate::algorithm::primes::{self, Context, PrimeKind, Source, Watch};
+use super::{Number, long, watched_by};
+use crate::algorithm::primes::{self, Context, PrimeKind, Source};
 use crate::error::Error;
-use crate::kernel::{Choice, KernelName, wiping};
+use crate::kernel::{Choice, Guard, Kernel};
 use std::ops::ControlFlow;
 
 /// Whether `n` is prime. Whoever chose it, a composite passes with a chance of at most 2^-128.
@@ -42,6 +42,20 @@ pub fn generate_safe_prime_vartime(bits: usize) -> Result<Number, Error> {
     Primes::new().generate_vartime(bits, PrimeKind::Safe)
 }
 
+/// The secret primes `(p, q)` of an RSA modulus of exactly `bits` bits. See [`Primes::generate_rsa`].
+///
+/// ```
+/// use powm::{CrtKey, OddModulus};
+///
+/// let (p, q) = powm::generate_rsa_primes(2048, false)?;
+/// let key = CrtKey::from_primes(&OddModulus::new(&p)?, &OddModulus::new(&q)?, &65_537.into())?;
+/// assert!(key.modulus().byte_len() == 256 && key.modulus().to_be_bytes()[0] >= 0x80);
+/// # Ok::<(), powm::Error>(())
+/// ```
+pub fn generate_rsa_primes(bits: usize, safe: bool) -> Result<(Number, Number), Error> {
+    Primes::new().generate_rsa(bits, safe)
+}
+
 /// Tests and searches with your own random bytes, a chosen kernel, or a way to cancel. Unlike the
 /// crate's other types, it stays on the thread that made it.
 ///
@@ -57,7 +71,7 @@ pub fn generate_safe_prime_vartime(bits: usize) -> Result<Number, Error> {
 pub struct Primes<'a> {
     choice: Choice,
     source: Option<&'a mut Source<'a>>,
-    watch: Option<&'a mut Watch<'a>>,
+    watch: Option<&'a mut (dyn FnMut(f64) -> ControlFlow<()> + 'a)>,
 }
 
 impl<'a> Primes<'a> {
@@ -68,7 +82,7 @@ impl<'a> Primes<'a> {
 
     /// Chooses the kernel, as [`OddModulus::with_kernel`](super::OddModulus::with_kernel) does.
     #[must_use]
-    pub fn kernel(self, kernel: KernelName) -> Self {
+    pub fn kernel(self, kernel: Kernel) -> Self {
         self.choice(Choice::Only(kernel))
     }
 
@@ -87,7 +101,8 @@ impl<'a> Primes<'a> {
         Self { source: Some(source), ..self }
     }
 
-    /// Calls `watch` every few hundred squarings, so it should be quick. A break ends the work with
+    /// Calls `watch` every few hundred squarings, so it should be quick. It runs in the caller's
+    /// floating-point mode. A break ends the work with
     /// [`Error::Cancelled`].
     ///
     /// Its argument is the work done over the work expected. A search may end at any time, or go far
@@ -113,6 +128,18 @@ impl<'a> Primes<'a> {
         self.with_context(|context| Number::cut(&primes::generate(context, bits, kind)?, bits))
     }
 
+    /// Two secret primes `p > q` whose product has exactly `bits` bits, from 128 to 32,768. They are far
+    /// apart and suit the public exponent 65537, as FIPS 186-5 asks. With `safe`, both are safe primes.
+    ///
+    /// The watcher's argument counts each prime as 1. The errors are those of [`Self::generate`].
+    pub fn generate_rsa(&mut self, bits: usize, safe: bool) -> Result<(Number, Number), Error> {
+        let kind = if safe { PrimeKind::SafeRsaFactor } else { PrimeKind::RsaFactor };
+        self.with_context(|context| {
+            let [p, q] = primes::generate_rsa(context, bits, kind)?;
+            Ok((Number::cut(&p, bits.div_ceil(2))?, Number::cut(&q, bits / 2)?))
+        })
+    }
+
     /// As [`Self::generate`], but the first such prime after a random number. Its time gives the prime
     /// away, and one that follows a long gap is more likely.
     pub fn generate_vartime(&mut self, bits: usize, kind: PrimeKind) -> Result<Number, Error> {
@@ -124,8 +151,11 @@ impl<'a> Primes<'a> {
             Some(source) => source(out),
             None => system_random(out),
         };
-        let mut watch = |done| self.watch.as_mut().map_or(ControlFlow::Continue(()), |watch| watch(done));
-        wiping(|| work(&mut Context::new(self.choice, &mut source, &mut watch)))
+        let work = |guard: &Guard| work(&mut Context::new(guard, self.choice, &mut source));
+        match &mut self.watch {
+            Some(watch) => watched_by(watch, work),
+            None => long(work),
+        }
     }
 }
 

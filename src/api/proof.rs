@@ -1,7 +1,7 @@
-use super::{Number, OddModulus};
+use super::{Number, OddModulus, long, watched_by};
 use crate::algorithm::proof::{self, Claim};
 use crate::error::Error;
-use crate::kernel::Moduli;
+use crate::kernel::Guard;
 use std::ops::ControlFlow;
 
 impl OddModulus {
@@ -10,7 +10,7 @@ impl OddModulus {
     /// Whoever knows any factor of the modulus can forge a proof.
     ///
     /// ```
-    /// use powm::{Number, OddModulus};
+    /// use powm::{Number, OddModulus, long, watched_by};
     ///
     /// let (modulus, x) = (OddModulus::new(&"1000000016000000063".parse()?)?, Number::from(5));
     /// let (y, proof) = modulus.prove_vartime(&x, 10_000)?;
@@ -24,7 +24,8 @@ impl OddModulus {
     ///
     /// As for [`Prover::new_vartime`] and [`Prover::run`].
     pub fn prove_vartime(&self, base: &Number, count: u64) -> Result<(Number, Number), Error> {
-        Prover::new_vartime(self, base, count)?.run(|_| ControlFlow::Continue(()))?.ok_or(Error::Cancelled)
+        let mut prover = Prover::new_vartime(self, base, count)?;
+        long(|guard| prover.run_under(guard))?.ok_or(Error::Cancelled)
     }
 
     /// Whether `proof` shows that `result` is `base^(2^count)`. It does not if any of the three is
@@ -37,7 +38,7 @@ impl OddModulus {
         proof: &Number,
     ) -> Result<bool, Error> {
         let claim = Claim { modulus: &self.moduli, base: &base.words, count, result: &result.words };
-        proof::verify_vartime(claim, &proof.words)
+        long(|guard| proof::verify_vartime(guard, claim, &proof.words))
     }
 }
 
@@ -70,7 +71,7 @@ impl Prover {
     ///
     /// [`Error::UnprovableBase`] if the base is zero, not below the modulus, or not coprime to it.
     pub fn new_vartime(modulus: &OddModulus, base: &Number, count: u64) -> Result<Self, Error> {
-        proof::Prover::new_vartime(Moduli::new(modulus.words(), modulus.choice)?, &base.words, count)
+        long(|guard| proof::Prover::new_vartime(guard, modulus.moduli.try_clone(guard)?, &base.words, count))
             .map(Self)
     }
 
@@ -86,9 +87,13 @@ impl Prover {
         &mut self,
         mut watch: impl FnMut(f64) -> ControlFlow<()>,
     ) -> Result<Option<(Number, Number)>, Error> {
+        watched_by(&mut watch, |guard| self.run_under(guard))
+    }
+
+    fn run_under(&mut self, guard: &Guard) -> Result<Option<(Number, Number)>, Error> {
         let bits = self.0.bits();
         let number = |words| Number::cut(words, bits);
-        self.0.run(&mut watch)?.map(|[result, proof]| Ok((number(result)?, number(proof)?))).transpose()
+        self.0.run(guard)?.map(|[result, proof]| Ok((number(result)?, number(proof)?))).transpose()
     }
 
     /// The share of the work that is done, from 0 to 1. The proof is about the last eighth.

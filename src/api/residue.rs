@@ -1,6 +1,7 @@
 use super::{Number, OddModulus, out_of_memory};
+use crate::algorithm::{invert, pow, pow_vartime};
 use crate::error::Error;
-use crate::kernel::{Register, Session, Slot, declassify, wiping, words};
+use crate::kernel::{Guard, Moduli, Register, Session, Slot, Words, declassify, guard, words};
 use std::ops::{Add, AddAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
 /// A value modulo an [`OddModulus`], kept in its kernel's form between operations.
@@ -29,28 +30,40 @@ pub struct Residue<'a> {
 impl<'a> Residue<'a> {
     /// `value` modulo `modulus`. The value may have any length.
     pub fn new(modulus: &'a OddModulus, value: &Number) -> Self {
-        let mut residue = Self::zero(modulus);
-        residue.update(|session, x| {
-            session.load(x, &[&value.words]);
-            session.enter(x);
-        });
-        residue
+        guard(|guard| Self::enter(guard, modulus, &value.words)).unwrap_or_else(out_of_memory)
     }
 
     fn zero(modulus: &'a OddModulus) -> Self {
         Self { modulus, register: Register::new(&modulus.moduli).unwrap_or_else(out_of_memory) }
     }
 
+    fn enter(guard: &Guard, modulus: &'a OddModulus, value: &[u64]) -> Result<Self, Error> {
+        let mut register = Register::new(&modulus.moduli)?;
+        modulus.moduli.session(guard)?.load_and_enter(register.slot_mut(), &[value]);
+        Ok(Self { modulus, register })
+    }
+
+    fn leave(&self, guard: &Guard) -> Result<Number, Error> {
+        let (mut x, mut value) = (self.register.slot().try_clone()?, Number::cut(&[], self.modulus.bits())?);
+        self.modulus.moduli.session(guard)?.leave_and_store(&mut [&mut value.words], &mut x[0]);
+        Ok(value)
+    }
+
+    /// The residue of what `operation` makes of the plain value.
+    fn map(
+        &self,
+        operation: impl FnOnce(&Guard, &Moduli, &mut [u64], &[u64]) -> Result<(), Error>,
+    ) -> Result<Self, Error> {
+        guard(|guard| {
+            let mut result = Words::zeroed(self.modulus.words().len())?;
+            operation(guard, &self.modulus.moduli, &mut result, &self.leave(guard)?.words)?;
+            Self::enter(guard, self.modulus, &result)
+        })
+    }
+
     /// The value, fully reduced.
     pub fn to_number(&self) -> Number {
-        let store = |out: &mut [u64]| {
-            self.clone().update(|session, x| {
-                session.leave(x);
-                session.store(&mut [out], x);
-            });
-            Ok(())
-        };
-        Number::compute(self.modulus.bits(), store).unwrap_or_else(out_of_memory)
+        guard(|guard| self.leave(guard)).unwrap_or_else(out_of_memory)
     }
 
     /// The modulus that it was made with.
@@ -68,24 +81,25 @@ impl<'a> Residue<'a> {
     /// As [`OddModulus::pow`].
     #[must_use]
     pub fn pow(&self, exponent: &Number) -> Self {
-        Self::new(self.modulus, &self.modulus.pow(&self.to_number(), exponent).unwrap_or_else(out_of_memory))
+        self.map(|guard, n, out, x| pow(guard, n, &mut [out], &[x], &[&exponent.words], exponent.bits()))
+            .unwrap_or_else(out_of_memory)
     }
 
     /// As [`OddModulus::pow_vartime`].
     #[must_use]
     pub fn pow_vartime(&self, exponent: &Number) -> Self {
-        let power = self.modulus.pow_vartime(&self.to_number(), exponent);
-        Self::new(self.modulus, &power.unwrap_or_else(out_of_memory))
+        self.map(|guard, n, out, x| pow_vartime(guard, n, out, x, &exponent.words))
+            .unwrap_or_else(out_of_memory)
     }
 
     /// As [`OddModulus::invert`].
     pub fn invert(&self) -> Result<Self, Error> {
-        Ok(Self::new(self.modulus, &self.modulus.invert(&self.to_number())?))
+        self.map(invert)
     }
 
     fn update(&mut self, operation: impl FnOnce(&mut Session, &mut Slot)) {
-        let session = || self.modulus.moduli.session().unwrap_or_else(out_of_memory);
-        wiping(|| operation(&mut session(), self.register.slot_mut()));
+        let (moduli, x) = (&self.modulus.moduli, self.register.slot_mut());
+        guard(|guard| operation(&mut moduli.session(guard).unwrap_or_else(out_of_memory), x));
     }
 
     /// This as an operand of arithmetic modulo `modulus`.
@@ -101,14 +115,14 @@ impl<'a> Residue<'a> {
 
     fn has_copy_of(&self, modulus: &OddModulus) -> bool {
         self.modulus.moduli.has_form_of(&modulus.moduli)
-            && declassify(words::are_equal(self.modulus.words(), modulus.words())) == 1
+            && declassify(guard(|_| words::are_equal(self.modulus.words(), modulus.words()))) == 1
     }
 }
 
 impl Clone for Residue<'_> {
     fn clone(&self) -> Self {
         let mut copy = Self::zero(self.modulus);
-        copy.register.slot_mut().copy_from(self.register.slot());
+        guard(|_| copy.register.slot_mut().copy_from(self.register.slot()));
         copy
     }
 }

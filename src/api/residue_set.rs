@@ -1,4 +1,4 @@
-use super::{Modulus, Number};
+use super::{Modulus, Number, long};
 use crate::algorithm::squares::{self, Squares};
 use crate::error::Error;
 use crate::kernel::try_collect;
@@ -31,7 +31,9 @@ impl<'a> ResidueSet<'a> {
     /// Squares `base` until the sequence repeats, or `limit` residues are stored. In the second
     /// case, each bit of an exponent past `limit` costs its squaring anew.
     pub fn new_vartime(modulus: &'a Modulus, base: &Number, limit: usize) -> Result<Self, Error> {
-        let parts = try_collect(modulus.parts().map(|part| Squares::new_vartime(part, &base.words, limit)))?;
+        let parts = long(|guard| {
+            try_collect(modulus.parts().map(|part| Squares::new_vartime(guard, part, &base.words, limit)))
+        })?;
         Ok(Self { modulus, parts })
     }
 
@@ -48,15 +50,17 @@ impl<'a> ResidueSet<'a> {
 
     /// `base^exponent`
     pub fn pow_vartime(&self, exponent: &Number) -> Result<Number, Error> {
-        self.modulus
-            .compute(|i, part, out| self.parts[i].pow_vartime(part, out, &exponent.words, squares::product))
+        self.modulus.compute(|guard, i, part, out| {
+            self.parts[i].pow_vartime(guard, part, out, &exponent.words, squares::product)
+        })
     }
 
     /// [`Self::pow_vartime`] on rayon's threads. `docs/performance.md` says where that pays.
     #[cfg(feature = "rayon")]
     pub fn par_pow_vartime(&self, exponent: &Number) -> Result<Number, Error> {
         let multiply_all = squares::parallel_product;
-        self.modulus
-            .compute(|i, part, out| self.parts[i].pow_vartime(part, out, &exponent.words, multiply_all))
+        self.modulus.compute(|guard, i, part, out| {
+            self.parts[i].pow_vartime(guard, part, out, &exponent.words, multiply_all)
+        })
     }
 }

@@ -3,7 +3,7 @@
 use super::{Number, out_of_memory};
 use crate::error::Error;
 use crate::kernel::words::{self, hide, mask};
-use crate::kernel::{Words, declassify};
+use crate::kernel::{Guard, Words, declassify, guard};
 use std::{fmt, str::FromStr};
 use zeroize::Zeroizing;
 
@@ -67,7 +67,7 @@ fn from_hex_digits(digits: &[u8]) -> Result<Number, Error> {
     check_digits(digits, |byte| is_within(byte, b'0', b'9') | is_within(byte | 0x20, b'a', b'f'))?;
     // Only letters have bit 6, and their low bits count from 1.
     let value = |byte: u8| u64::from(byte & 15) + (9 & mask((byte >> 6).into()));
-    Number::compute(digits.len().checked_mul(4).ok_or(Error::OutOfMemory)?, |out| {
+    Number::compute(digits.len().checked_mul(4).ok_or(Error::OutOfMemory)?, |_, out| {
         for (word, chunk) in out.iter_mut().zip(digits.rchunks(16)) {
             *word = chunk.iter().fold(0, |word, &byte| word << 4 | value(byte));
         }
@@ -81,7 +81,7 @@ fn from_decimal_digits(digits: &[u8]) -> Result<Number, Error> {
     check_digits(digits, |byte| is_within(byte, b'0', b'9'))?;
     // Just over `log2(10)` bits for each digit.
     let bits = (digits.len() as u64).saturating_mul(3_321_929).div_ceil(1_000_000);
-    Number::compute(bits.try_into().map_err(|_| Error::OutOfMemory)?, |out| {
+    Number::compute(bits.try_into().map_err(|_| Error::OutOfMemory)?, |_, out| {
         for (used, chunk) in (1..).zip(digits.rchunks(CHUNK).rev()) {
             let mut carry = chunk.iter().fold(0, |value, &byte| 10 * value + u64::from(byte & 15));
             for word in out.iter_mut().take(used) {
@@ -105,6 +105,7 @@ fn divide<const DIVISOR: u64>(x: u64) -> (u64, u64) {
 /// Writes the values of `count` digits, which come lowest first. Leading zeros are left out, so how
 /// many digits the number has shows in the time as it does in the text.
 fn write_digits(
+    guard: &Guard,
     f: &mut fmt::Formatter<'_>,
     (prefix, ten): (&str, u8),
     count: usize,
@@ -118,34 +119,39 @@ fn write_digits(
     }
     let zeros =
         text[..text.len() - 1].iter().take_while(|&&byte| declassify(is_within(byte, b'0', b'0')) == 1);
-    f.pad_integral(true, prefix, str::from_utf8(&text[zeros.count()..]).map_err(|_| fmt::Error)?)
+    let text = str::from_utf8(&text[zeros.count()..]).map_err(|_| fmt::Error)?;
+    guard.outside(|| f.pad_integral(true, prefix, text))
 }
 
 fn write_hex(number: &Number, f: &mut fmt::Formatter<'_>, ten: u8) -> fmt::Result {
     let digits = (0..).step_by(4).map(|at| words::bits_at(&number.words, at) & 15);
-    write_digits(f, ("0x", ten), 2 * number.byte_len(), digits)
+    guard(|guard| write_digits(guard, f, ("0x", ten), 2 * number.byte_len(), digits))
+}
+
+fn write_decimal(guard: &Guard, number: &Number, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    // Groups of nine digits, lowest first. Each holds more than 29 bits.
+    let groups_for = |halves: usize| (32 * halves).div_ceil(29);
+    let mut groups = Words::zeroed(groups_for(2 * number.words.len())).unwrap_or_else(out_of_memory);
+    let halves = number.words.iter().rev().flat_map(|word| [word >> 32, word & 0xffff_ffff]);
+    for (used, mut carry) in (1..).zip(halves) {
+        for group in &mut groups[..groups_for(used)] {
+            (carry, *group) = divide::<1_000_000_000>(*group << 32 | carry);
+        }
+    }
+    let digits = groups.iter().flat_map(|&group| {
+        (0..9).scan(group, |rest, _| {
+            let digit;
+            (*rest, digit) = divide::<10>(*rest);
+            Some(digit)
+        })
+    });
+    write_digits(guard, f, ("", b'a'), 9 * groups.len(), digits)
 }
 
 /// Decimal, without leading zeros. The text is the caller's to wipe.
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // Groups of nine digits, lowest first. Each holds more than 29 bits.
-        let groups_for = |halves: usize| (32 * halves).div_ceil(29);
-        let mut groups = Words::zeroed(groups_for(2 * self.words.len())).unwrap_or_else(out_of_memory);
-        let halves = self.words.iter().rev().flat_map(|word| [word >> 32, word & 0xffff_ffff]);
-        for (used, mut carry) in (1..).zip(halves) {
-            for group in &mut groups[..groups_for(used)] {
-                (carry, *group) = divide::<1_000_000_000>(*group << 32 | carry);
-            }
-        }
-        let digits = groups.iter().flat_map(|&group| {
-            (0..9).scan(group, |rest, _| {
-                let digit;
-                (*rest, digit) = divide::<10>(*rest);
-                Some(digit)
-            })
-        });
-        write_digits(f, ("", b'a'), 9 * groups.len(), digits)
+        guard(|guard| write_decimal(guard, self, f))
     }
 }
 

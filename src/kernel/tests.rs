@@ -1,8 +1,8 @@
 //! Every kernel against `num-bigint`, on both sides of every length at which its shape changes.
 
-use super::portable::PORTABLE;
 #[cfg(target_arch = "x86_64")]
-use super::strided::{model::Model, shapes};
+use super::multipliers::strided::{model::Model, shapes};
+use super::multipliers::{Sizes, portable::PORTABLE};
 use super::*;
 use crate::algorithm::pow;
 use crate::error::Error;
@@ -14,16 +14,21 @@ fn divisors(moduli: &[BigUint]) -> Vec<Divisor> {
     moduli.iter().map(|n| Divisor::new(&n.to_u64_digits()).unwrap()).collect()
 }
 
+/// Without the known-answer test, which only a listed multiplier can take.
+fn untested(guard: &Guard, multiplier: &'static Multiplier, moduli: &[BigUint]) -> Moduli {
+    let ring = words::Wiped::new((multiplier.build)(&divisors(moduli)).unwrap());
+    Moduli::with_ring(guard, multiplier, ring, 0, divisors(moduli)).unwrap()
+}
+
 fn check_powers(multiplier: &'static Multiplier, moduli: &[BigUint], bases: &[BigUint], rng: &mut Rng) {
-    let context =
-        Moduli::with_kernel(multiplier, (multiplier.build)(&divisors(moduli)).unwrap(), divisors(moduli))
-            .unwrap();
+    let guard = &Guard::new();
+    let context = untested(guard, multiplier, moduli);
     let bits = if moduli[0].bits() > 4200 { 5 } else { 30 };
     let exponents: Vec<_> = moduli.iter().map(|_| vec![rng.u64(1..1 << bits)]).collect();
     let words: Vec<_> = bases.iter().map(BigUint::to_u64_digits).collect();
     let mut out: Vec<_> = moduli.iter().map(BigUint::to_u64_digits).collect();
     let mut places: Vec<_> = out.iter_mut().map(Vec::as_mut_slice).collect();
-    pow(&context, &mut places, &slices(&words), &slices(&exponents), bits).unwrap();
+    pow(guard, &context, &mut places, &slices(&words), &slices(&exponents), bits).unwrap();
     for (k, n) in moduli.iter().enumerate() {
         assert!(number(&out[k]) == bases[k].modpow(&number(&exponents[k]), n), "{k} of {moduli:x?}");
     }
@@ -31,27 +36,26 @@ fn check_powers(multiplier: &'static Multiplier, moduli: &[BigUint], bases: &[Bi
 
 /// Operands whose limbs are all ones, which no value in Montgomery form is likely to be.
 fn check_full_limbs(multiplier: &'static Multiplier, moduli: &[BigUint]) {
-    let kernel = (multiplier.build)(&divisors(moduli)).unwrap();
-    let Sizes { slot, temp, radix_bits, long_result } = kernel.sizes();
+    let ring = (multiplier.build)(&divisors(moduli)).unwrap();
+    let Sizes { slot, temp, radix_bits, long_result } = ring.sizes();
     let [mut x, mut y, mut temp] = [slot, slot, temp].map(|len| Words::zeroed(len).unwrap());
-    let _guard = guard::Guard::new(multiplier.floating_point);
     // The vector kernels' results, and so their operands, reach past the modulus.
     let excess =
         |n: &BigUint| if radix_bits >= n.bits() as usize + 8 && slot * 64 > radix_bits { 2 } else { 0 };
     let operands: Vec<_> = moduli.iter().map(|n| two_to(n.bits() as usize + excess(n)) - 1u8).collect();
     for square in [true, false] {
         for (k, operand) in operands.iter().enumerate() {
-            kernel.pack(&mut x, k, &operand.to_u64_digits());
-            kernel.pack(&mut y, k, &operand.to_u64_digits());
+            ring.pack(&mut x, k, &operand.to_u64_digits());
+            ring.pack(&mut y, k, &operand.to_u64_digits());
         }
         if square {
-            kernel.square(&mut x, &mut temp)
+            ring.square(&mut x, &mut temp)
         } else {
-            kernel.multiply(&mut x, &y, &mut temp)
+            ring.multiply(&mut x, &y, &mut temp)
         }
         for (k, (n, operand)) in moduli.iter().zip(&operands).enumerate() {
             let mut result = vec![0; long_result.max(radix_bits) / 64 + 2];
-            kernel.unpack(&x, k, &mut result);
+            ring.unpack(&x, k, &mut result);
             let limit = if long_result > 0 { two_to(long_result) } else { n << 57 };
             assert!(number(&result) < limit, "{k} of {moduli:x?}");
             assert!((number(&result) << radix_bits) % n == operand * operand % n, "{k} of {moduli:x?}");
@@ -60,14 +64,8 @@ fn check_full_limbs(multiplier: &'static Multiplier, moduli: &[BigUint]) {
 }
 
 /// Doubles in every lane, then in each alone, and then in none.
-#[cfg(feature = "primes")]
-fn check_doubling(multiplier: &'static Multiplier, moduli: &[BigUint]) {
-    let kernel = (multiplier.build)(&divisors(moduli)).unwrap();
-    if kernel.doubler().is_none() {
-        return;
-    }
-    let context = Moduli::with_kernel(multiplier, kernel, divisors(moduli)).unwrap();
-    let (mut x, mut session) = (context.slots(1).unwrap(), context.session().unwrap());
+fn check_doubling(guard: &Guard, context: &Moduli, moduli: &[BigUint]) {
+    let (mut x, mut session) = (context.slots(1).unwrap(), context.session(guard).unwrap());
     let mut expected: Vec<_> = moduli.iter().map(|n| two_to(n.bits() as usize) / 3u8).collect();
     let mut words: Vec<_> = expected.iter().map(BigUint::to_u64_digits).collect();
     session.load(&mut x[0], &slices(&words));
@@ -96,8 +94,12 @@ fn check_length(multiplier: &'static Multiplier, count: usize, bits: usize) {
         let bases: Vec<_> = all[..count].iter().enumerate().map(base).collect();
         check_powers(multiplier, &all[..count], &bases, rng);
         check_full_limbs(multiplier, &all[..count]);
-        #[cfg(feature = "primes")]
-        check_doubling(multiplier, &all[..count]);
+        let guard = &Guard::new();
+        let context = untested(guard, multiplier, &all[..count]);
+        assert_eq!(context.can_double(), multiplier.name == "fma-table");
+        if context.can_double() {
+            check_doubling(guard, &context, &all[..count]);
+        }
     }
 }
 
@@ -177,7 +179,7 @@ fn ifma_needs_ifma_or_emulator() {
 fn avx_ifma_needs_emulator_or_avx_ifma() {
     if !ran_on_emulator("arrow_lake", "avx_ifma_needs_emulator_or_avx_ifma") {
         check_shapes(named("ifma-avx"), 4200);
-        assert_eq!(Choice::Auto.preferred(), KernelName::Ifma);
+        assert_eq!(Choice::Auto.preferred(), Kernel::Ifma);
     }
 }
 
@@ -236,11 +238,13 @@ fn each_kind_of_cpu_gets_its_multiplier() {
 #[cfg(all(vectors, adx))]
 #[ignore = "needs ifma"]
 fn dense_operations_on_intel_take_wider_vectors_needs_ifma() {
+    let guard = &Guard::new();
     use cpu::{Cpu, Feature::*};
     let (intel, rng) = (Cpu::with(&[Fma, Avx512, Ifma]), &mut Rng::with_seed(5));
     for (count, bits) in [(1, 2048), (2, 1024), (2, 1536)] {
         let moduli: Vec<_> = testing::moduli(rng, bits)[..count].iter().map(BigUint::to_u64_digits).collect();
-        let set_up = |choice, burst| Moduli::leading_on(intel, &slices(&moduli), choice, burst).unwrap();
+        let set_up =
+            |choice, burst| Moduli::leading_on(guard, intel, &slices(&moduli), choice, burst).unwrap();
         assert!(!set_up(Choice::Auto, Burst::Long).adapts());
         assert!(!set_up(Choice::Forced(named("ifma-256")), Burst::Brief).adapts());
 
@@ -249,10 +253,10 @@ fn dense_operations_on_intel_take_wider_vectors_needs_ifma() {
         for (pace, name) in
             [(&sparse, "256"), (&dense, "256"), (&dense, "512"), (&sparse, "256"), (&dense, "512")]
         {
-            let (group, mut out) = (group.at(pace), moduli.clone());
+            let (group, mut out) = (group.at(guard, pace), moduli.clone());
             assert_eq!(group.multiplier().name, format!("ifma-{name}"));
             let mut places: Vec<_> = out.iter_mut().map(Vec::as_mut_slice).collect();
-            pow(group, &mut places, &[&[3][..]; 2][..count], &[&[9999][..]; 2][..count], 14).unwrap();
+            pow(guard, group, &mut places, &[&[3][..]; 2][..count], &[&[9999][..]; 2][..count], 14).unwrap();
             assert!(
                 out.iter()
                     .zip(&moduli)
@@ -268,6 +272,7 @@ fn dense_operations_on_intel_take_wider_vectors_needs_ifma() {
 #[cfg(vectors)]
 #[ignore = "needs valgrind and avx2"]
 fn a_multiplier_that_fails_gives_way_unless_named_needs_valgrind_and_avx2() {
+    let guard = &Guard::new();
     const INSIDE: &str = "POWM_TEST_UNDER_VALGRIND";
     if std::env::var_os(INSIDE).is_none() {
         let test = "kernel::tests::a_multiplier_that_fails_gives_way_unless_named_needs_valgrind_and_avx2";
@@ -275,11 +280,11 @@ fn a_multiplier_that_fails_gives_way_unless_named_needs_valgrind_and_avx2() {
     }
     for bits in [1024, 2048] {
         let (n, mut out) = (two_to(bits) - 105u8, [0; 32]);
-        let modulus = Moduli::new(&n.to_u64_digits(), Choice::Auto).unwrap();
-        pow(&modulus, &mut [&mut out], &[&[3]], &[&[9999]], 14).unwrap();
+        let modulus = Moduli::new(guard, &n.to_u64_digits(), Choice::Auto).unwrap();
+        pow(guard, &modulus, &mut [&mut out], &[&[3]], &[&[9999]], 14).unwrap();
         assert_eq!(number(&out), BigUint::from(3u8).pow(9999) % &n);
         assert!(self_test_failed());
-        let named = Moduli::new(&n.to_u64_digits(), Choice::Only(KernelName::Fma));
+        let named = Moduli::new(guard, &n.to_u64_digits(), Choice::Only(Kernel::Fma));
         assert_eq!(named.err(), Some(Error::SelfTestFailed));
     }
 }
@@ -296,11 +301,11 @@ fn check_carries(multiplier: &'static Multiplier, len: usize) {
         let (mut n, a, b) = (draw(), draw(), draw());
         n[0] |= 1;
         n[len - 1] |= 1 << 63;
-        let kernel = (multiplier.build)(&[Divisor::new(&n).unwrap()]).unwrap();
-        let Sizes { slot, temp, radix_bits, .. } = kernel.sizes();
+        let ring = (multiplier.build)(&[Divisor::new(&n).unwrap()]).unwrap();
+        let Sizes { slot, temp, radix_bits, .. } = ring.sizes();
         let [mut product, mut square, y] = [&a, &a, &b].map(|value| Words::resized(value, slot).unwrap());
-        kernel.multiply(&mut product, &y, &mut vec![u64::MAX; temp]);
-        kernel.square(&mut square, &mut vec![u64::MAX; temp]);
+        ring.multiply(&mut product, &y, &mut vec![u64::MAX; temp]);
+        ring.square(&mut square, &mut vec![u64::MAX; temp]);
         let [n, a, b] = [n, a, b].map(|value| number(&value));
         assert!((number(&product) << radix_bits) % &n == &a * &b % &n, "{a:x} {b:x} {n:x}");
         assert!((number(&square) << radix_bits) % &n == &a * &a % &n, "{a:x} {n:x}");
@@ -325,9 +330,9 @@ fn adx_needs_adx() {
 #[ignore = "needs adx"]
 fn adx_serves_what_the_vector_kernels_leave_needs_adx() {
     let chosen = |choice: Choice, bits| choice.kernel_for_longest(&[bits]);
-    assert_eq!(chosen(Choice::Auto, 256), KernelName::Adx);
-    assert_eq!(chosen(Choice::Only(KernelName::Fma), MAX_BITS), KernelName::Adx);
-    assert_eq!(chosen(Choice::Only(KernelName::Portable), 256), KernelName::Portable);
+    assert_eq!(chosen(Choice::Auto, 256), Kernel::Adx);
+    assert_eq!(chosen(Choice::Only(Kernel::Fma), MAX_BITS), Kernel::Adx);
+    assert_eq!(chosen(Choice::Only(Kernel::Portable), 256), Kernel::Portable);
 }
 
 #[test]
@@ -340,28 +345,27 @@ fn portable() {
 #[test]
 #[cfg(target_endian = "little")]
 fn wasm_on_the_model() {
-    check_shapes(&wasm::WASM, 2200);
+    check_shapes(&multipliers::wasm::WASM, 2200);
 }
 
 #[test]
 fn sums_and_differences() {
+    let guard = &Guard::new();
     let rng = &mut Rng::with_seed(7);
     for (choice, bits) in testing::choices().into_iter().flat_map(|choice| [(choice, 64), (choice, 1024)]) {
         for n in testing::moduli(rng, bits) {
-            let modulus = Moduli::new(&n.to_u64_digits(), choice).unwrap();
+            let modulus = Moduli::new(guard, &n.to_u64_digits(), choice).unwrap();
             let (mut slots, mut out) = (modulus.slots(2).unwrap(), n.to_u64_digits());
-            let (([x, y], _), mut session) = (slots.split(), modulus.session().unwrap());
+            let (([x, y], _), mut session) = (slots.split(), modulus.session(guard).unwrap());
             let values = [BigUint::ZERO, &n - 1u8, random(rng, bits - 1)];
             for (a, b) in values.iter().flat_map(|a| values.iter().map(move |b| (a, b))) {
                 for (slot, value) in [(&mut *x, a), (&mut *y, b)] {
-                    session.load(slot, &[&value.to_u64_digits()]);
-                    session.enter(slot);
+                    session.load_and_enter(slot, &[&value.to_u64_digits()]);
                 }
                 session.add(x, y);
                 session.subtract(y, x);
                 for (slot, want) in [(&mut *x, (a + b) % &n), (&mut *y, (&n - a) % &n)] {
-                    session.leave(slot);
-                    session.store(&mut [&mut out], slot);
+                    session.leave_and_store(&mut [&mut out], slot);
                     assert_eq!(number(&out), want, "{choice:?}");
                 }
             }
@@ -371,7 +375,7 @@ fn sums_and_differences() {
 
 #[test]
 fn names_as_people_type_them() {
-    for &name in KernelName::ALL {
+    for &name in Kernel::ALL {
         let typed = format!("\t{} \r\n", name.as_str().to_uppercase());
         assert_eq!((typed.parse(), typed.parse()), (Ok(name), Ok(Choice::Only(name))));
     }
@@ -405,7 +409,7 @@ fn division_by_moduli_of_every_short_length() {
 
 #[test]
 fn unusable_moduli_are_errors() {
-    let error = |modulus: &[u64]| Moduli::new(modulus, Choice::Auto).err();
+    let error = |modulus: &[u64]| Moduli::new(&Guard::new(), modulus, Choice::Auto).err();
     assert_eq!([error(&[]), error(&[0, 0])], [Some(Error::ZeroModulus); 2]);
     assert_eq!([error(&[2]), error(&[0, 1])], [Some(Error::EvenModulus); 2]);
     assert_eq!(error(&[1; MAX_BITS / 64 + 1]), Some(Error::ModulusTooLarge));
@@ -425,14 +429,11 @@ fn moduli_too_long_to_share_a_vector_keep_their_kernel() {
 
 #[test]
 fn a_named_kernel_never_gives_way_to_another_vector_kernel() {
-    for &name in KernelName::ALL {
+    for &name in Kernel::ALL {
         for bits in [1, 64, 512, 1024, 2048, 16_384, MAX_BITS] {
             let chosen = Choice::Only(name).kernel_for_longest(&[bits; 3]);
             assert!(chosen.is_available());
-            assert!(
-                chosen == name || !matches!(chosen, KernelName::Ifma | KernelName::Fma),
-                "{name:?} {bits}"
-            );
+            assert!(chosen == name || !matches!(chosen, Kernel::Ifma | Kernel::Fma), "{name:?} {bits}");
         }
     }
 }
@@ -447,16 +448,36 @@ fn fma_ignores_and_restores_the_callers_floating_point_state_needs_avx2() {
         unsafe { std::arch::asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut old, in(reg) &new) };
         old
     }
-    let (n, mut out) = (two_to(1279) - 1u8, [0; 20]);
-    assert!(KernelName::Fma.is_available());
-    for multiplier in Multiplier::available().filter(|multiplier| multiplier.kernel == KernelName::Fma) {
+    use crate::{Number, OddModulus};
+    let prime = Number::from_be_bytes(&(two_to(1279) - 1u8).to_bytes_be()).unwrap();
+    assert!(Kernel::Fma.is_available());
+    for multiplier in Multiplier::available().filter(|multiplier| multiplier.kernel == Kernel::Fma) {
         // Rounding upwards with every exception unmasked, then flushing to zero with a flag raised.
         for state in [0x4000, 0x9fc1] {
             let before = swap(state);
-            let modulus = Moduli::new(&n.to_u64_digits(), Choice::Forced(multiplier)).unwrap();
-            pow(&modulus, &mut [&mut out], &[&[3]], &[&[999]], 10).unwrap();
+            let modulus = OddModulus::with_choice(&prime, Choice::Forced(multiplier)).unwrap();
+            assert_eq!(modulus.pow(&3.into(), &prime), Ok(3.into()));
             assert_eq!(swap(before), state);
-            assert_eq!(number(&out), BigUint::from(3u8).pow(999) % &n);
+        }
+        // Each callback finds the mode that the last one left, and changes it again.
+        #[cfg(feature = "primes")]
+        {
+            let (mode, before) = (std::cell::Cell::new(0x3fa0), swap(0x3fa0));
+            let turn = || assert_eq!(swap(mode.get() ^ 0x6000), mode.replace(mode.get() ^ 0x6000));
+            let (mut rng, mut calls) = (Rng::with_seed(1), 0);
+            let mut source = |out: &mut [u8]| {
+                turn();
+                rng.fill(out);
+                Ok(())
+            };
+            let mut watch = |_| {
+                turn();
+                calls += 1;
+                std::ops::ControlFlow::Continue(())
+            };
+            let primes = crate::Primes::new().choice(Choice::Forced(multiplier));
+            let verdict = primes.random(&mut source).watch(&mut watch).is_prime(&prime);
+            assert_eq!((swap(before), verdict, calls > 64), (mode.get(), Ok(true), true));
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The C library, installed to a prefix and used from C programs.
 
+#[path = "../support/other_cpus.rs"]
+mod other_cpus;
 #[allow(dead_code, reason = "other tests use the rest")]
 #[path = "../support/process.rs"]
 mod process;
@@ -12,6 +14,8 @@ use tempfile::TempDir;
 
 const PACKAGE: &str = env!("CARGO_MANIFEST_DIR");
 const CC: &str = "cc -std=c99 -pedantic -Wall -Wextra -Werror -o program";
+/// Runs the program on the shared library, and on each copy that chooses as another CPU would.
+const ON_EACH_CPU: &str = r#"for lib in "$PREFIX/lib" cpus/*; do LD_LIBRARY_PATH=$lib ./program; done"#;
 
 /// Runs a shell script beside a new installation in `$PREFIX`. `$TESTS` is this directory.
 #[track_caller]
@@ -21,6 +25,10 @@ fn with_library(prefix: &str, script: &str) -> String {
     // Cargo leaves the libraries beside this program.
     let built = env::current_exe().unwrap().with_file_name("");
     succeed(Command::new(Path::new(PACKAGE).join("install")).arg(&prefix).env("POWM_PREBUILT_CAPI", built));
+    for cpu in other_cpus::all().into_iter().chain([other_cpus::BASELINE]) {
+        let copy = directory.path().join("cpus").join(cpu.name).join("libpowm.so.0");
+        cpu.disguise(&prefix.join("lib/libpowm.so"), &copy);
+    }
     let mut shell = Command::new("bash");
     shell.args(["-euo", "pipefail", "-c", script]).current_dir(&directory).env_remove("LD_LIBRARY_PATH");
     shell.env("PKG_CONFIG_PATH", prefix.join("lib/pkgconfig")).env("PREFIX", prefix);
@@ -42,10 +50,19 @@ fn the_header_is_current() {
 fn the_shared_library_agrees_with_openssl() {
     let script = format!(
         r#"{CC} "$TESTS/powm.c" $(pkg-config --cflags --libs powm libcrypto)
-        LD_LIBRARY_PATH=$PREFIX/lib ./program
+        {ON_EACH_CPU}
         objdump -p program"#
     );
     assert!(with_library("prefix", &script).contains(" libpowm.so.0\n"));
+}
+
+#[test]
+fn a_disguised_library_chooses_another_kernel() {
+    let script = format!(
+        r#"{CC} "$TESTS/kernel.c" $(pkg-config --cflags --libs powm)
+        LD_LIBRARY_PATH=cpus/baseline ./program"#
+    );
+    assert_eq!(with_library("prefix", &script), "portable\n");
 }
 
 #[test]
@@ -61,7 +78,7 @@ fn the_static_library_agrees_with_openssl() {
 fn openssl_accepts_the_primes_and_proofs_resume() {
     let script = format!(
         r#"{CC} "$TESTS/primes_and_proofs.c" $(pkg-config --cflags --libs powm libcrypto)
-        LD_LIBRARY_PATH=$PREFIX/lib ./program"#
+        {ON_EACH_CPU}"#
     );
     with_library("prefix", &script);
 }
@@ -78,7 +95,7 @@ fn a_program_for_sqr_builds_with_only_its_header_and_archive() {
 fn every_failed_allocation_is_an_error_and_leaks_nothing() {
     let script = format!(
         r#"{CC} "$TESTS/out_of_memory.c" $(pkg-config --cflags --libs powm)
-        LD_LIBRARY_PATH=$PREFIX/lib ./program"#
+        {ON_EACH_CPU}"#
     );
     with_library("prefix", &script);
 }

@@ -74,7 +74,7 @@ static int use_everything(void)
     uint8_t n[256], out[256];
     char hex[5];
     powm_modulus *large = NULL, *even = NULL, *first = NULL, *second = NULL;
-    powm_crt_key *key = NULL;
+    powm_crt_key *key = NULL, *derived = NULL;
     powm_crt_modulus *product = NULL;
     powm_fixed_base *table = NULL;
     Sqr_State *state = NULL;
@@ -99,6 +99,7 @@ static int use_everything(void)
     done = done && ok(powm_multi_pow(large, out, 256, list, list, 16)) &&
            ok(powm_multi_pow_vartime(even, out, 1, list, list, 2)) &&
            ok(powm_multi_pow_vartime(first, out, 1, list, list, 100)) &&
+           ok(powm_crt_key_from_primes(&derived, first, second, e, 1)) &&
            ok(powm_crt_modulus_new(&product, primes, 2)) &&
            ok(powm_crt_modulus_pow_each(product, out, 2, d, 2, list, 2));
 
@@ -108,6 +109,7 @@ static int use_everything(void)
     powm_modulus_free(first);
     powm_modulus_free(second);
     powm_crt_key_free(key);
+    powm_crt_key_free(derived);
     powm_fixed_base_free(table);
     sqr_free(state);
     return done;
@@ -130,6 +132,7 @@ static int use_primes_and_proofs(void)
     powm_modulus *modulus = NULL;
 
     int done = ok(powm_generate_safe_prime(p, 16, 40, &options)) &&
+               ok(powm_generate_rsa_primes(y, proof, 16, 128, 0, &options)) &&
                ok(powm_generate_prime_vartime(p, 16, 128, &options)) &&
                ok(powm_modulus_new(&modulus, p, 16)) &&
                ok(powm_prove_vartime(modulus, y, proof, 16, x, 1, 300));
@@ -153,6 +156,23 @@ static int use_a_checkpoint(void)
     return done;
 }
 
+/* A prover that has run out of memory goes on at the next call. */
+static int use_a_prover_twice(void)
+{
+    const uint8_t n[] = {1, 241}, x[] = {3};
+    uint8_t y[2], proof[2];
+    powm_modulus *modulus = NULL;
+    powm_prover *prover = NULL;
+
+    int done = ok(powm_modulus_new(&modulus, n, 2)) &&
+               ok(powm_prover_new_vartime(&prover, modulus, x, 1, 300)) &&
+               ok(powm_prover_run(prover, y, proof, 2, NULL, NULL));
+    CHECK(done || prover == NULL || powm_prover_run(prover, y, proof, 2, NULL, NULL) == POWM_OK);
+    powm_prover_free(prover);
+    powm_modulus_free(modulus);
+    return done;
+}
+
 static void fail_each_allocation(int (*use)(void))
 {
     long allowed = 0, before = live;
@@ -170,5 +190,6 @@ int main(void)
     fail_each_allocation(use_everything);
     fail_each_allocation(use_primes_and_proofs);
     fail_each_allocation(use_a_checkpoint);
+    fail_each_allocation(use_a_prover_twice);
     return 0;
 }

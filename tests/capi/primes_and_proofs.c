@@ -11,7 +11,8 @@ enum { BITS = 260, BYTES = (BITS + 7) / 8, COUNT = 50000 };
 static int counted_random(void *calls, uint8_t *out, size_t len)
 {
     ++*(int *)calls;
-    return RAND_bytes(out, (int)len) != 1;
+    /* `getentropy` refuses more. */
+    return len > 256 || RAND_bytes(out, (int)len) != 1;
 }
 
 static int broken_random(void *data, uint8_t *out, size_t len)
@@ -64,6 +65,28 @@ static void primes(void)
     is_prime = 1;
     CHECK(powm_is_prime(&is_prime, carmichael, 2, NULL) == POWM_OK && is_prime == 0);
     CHECK(powm_is_prime(NULL, carmichael, 2, NULL) == POWM_ERR_NULL_POINTER);
+}
+
+static void rsa_keys(int safe)
+{
+    uint8_t p[BYTES], q[BYTES], e[] = {1, 0, 1}, input = 7, out[2 * BYTES];
+    powm_modulus *first, *second;
+    powm_crt_key *key;
+
+    CHECK(powm_generate_rsa_primes(p, q, BYTES - 1, 2UL * BITS, safe, NULL) == POWM_ERR_OUTPUT_TOO_SHORT);
+    CHECK(powm_generate_rsa_primes(p, q, BYTES, 127, safe, NULL) == POWM_ERR_PRIME_LENGTH);
+    CHECK(powm_generate_rsa_primes(p, q, BYTES, 2UL * BITS, safe, NULL) == POWM_OK &&
+          memcmp(p, q, BYTES) > 0);
+    check_prime(p, safe);
+    check_prime(q, safe);
+    CHECK(powm_modulus_new(&first, p, BYTES) == POWM_OK && powm_modulus_new(&second, q, BYTES) == POWM_OK);
+    CHECK(powm_crt_key_from_primes(&key, first, second, e, 2) == POWM_ERR_UNFIT_EXPONENT && key == NULL);
+    CHECK(powm_crt_key_from_primes(&key, first, second, e, sizeof e) == POWM_OK);
+    /* A key checks its own result with `e`. */
+    CHECK(powm_crt_key_pow(key, out, sizeof out, &input, 1) == POWM_OK);
+    powm_crt_key_free(key);
+    powm_modulus_free(first);
+    powm_modulus_free(second);
 }
 
 /* Stops a run, and finishes it in a new prover. */
@@ -120,6 +143,8 @@ static void proofs(void)
 int main(void)
 {
     primes();
+    rsa_keys(0);
+    rsa_keys(1);
     proofs();
     return 0;
 }

@@ -1,22 +1,41 @@
-//! The shape of the provider's source.
+//! The shape of the provider's source and the crate's.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
-const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../provider/src");
-/// Each may import only from those after it.
-const LAYERS: [&str; 5] = ["load", "hooks", "accelerate", "openssl", "base"];
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
-/// The code of each module of a layer, without comments and tests. `mod.rs` is named as the layer.
-fn modules(layer: &str) -> BTreeMap<String, String> {
+/// A directory whose folders are layers, each of which may import only from those after it.
+struct Stack {
+    directory: &'static str,
+    /// How a path to one of its layers starts.
+    prefix: &'static str,
+    layers: &'static [&'static str],
+}
+
+const PROVIDER: Stack = Stack {
+    directory: "provider/src",
+    prefix: "crate::",
+    layers: &["load", "hooks", "accelerate", "openssl", "base"],
+};
+const CRATE: Stack = Stack { directory: "src", prefix: "crate::", layers: &["api", "algorithm", "kernel"] };
+const KERNEL: Stack = Stack {
+    directory: "src/kernel",
+    prefix: "crate::kernel::",
+    layers: &["modulus", "select", "multipliers", "words", "cpu"],
+};
+
+/// The code of each file of a layer, without comments and tests, by its path there without `.rs`.
+fn modules(stack: &Stack, layer: &str) -> BTreeMap<String, String> {
+    let folder = fs::canonicalize(format!("{ROOT}/{}/{layer}", stack.directory)).unwrap();
     let read = |path: std::path::PathBuf| {
         let text = fs::read_to_string(&path).unwrap();
-        let code =
-            text.split("#[cfg(test)]").next().unwrap().lines().map(|line| line.split("//").next().unwrap());
-        (path.file_stem().unwrap().to_str().unwrap().to_owned(), code.collect::<Vec<_>>().join("\n"))
+        let lines = text.split("\nmod tests {").next().unwrap().lines();
+        let code: Vec<_> = lines.map(|line| line.split("//").next().unwrap()).collect();
+        (path.strip_prefix(&folder).unwrap().with_extension("").display().to_string(), code.join("\n"))
     };
-    let modules: BTreeMap<_, _> =
-        glob::glob(&format!("{SOURCE}/{layer}/*.rs")).unwrap().flatten().map(read).collect();
+    let all = glob::glob(&format!("{}/**/*.rs", folder.display())).unwrap().flatten().map(read);
+    let modules: BTreeMap<_, _> = all.filter(|(name, _)| !name.contains("tests")).collect();
     assert!(modules.len() > 2, "{layer}");
     modules
 }
@@ -33,27 +52,45 @@ fn named_after<'a>(root: &str, code: &'a str) -> BTreeSet<&'a str> {
 
 #[test]
 fn a_layer_imports_only_from_those_below_it() {
-    let folders = glob::glob(&format!("{SOURCE}/*/")).unwrap().count();
-    assert_eq!(folders, LAYERS.len());
-    let mut imports = 0;
-    for (depth, layer) in LAYERS.iter().enumerate() {
-        for (name, code) in modules(layer) {
-            let named = named_after("crate::", &code);
-            assert!(!code.contains("super::super"), "{layer}/{name}.rs");
-            assert!(
-                LAYERS[..depth].iter().all(|above| !named.contains(above)),
-                "{layer}/{name}.rs: {named:?}"
-            );
-            imports += named.len();
+    for stack in [PROVIDER, CRATE, KERNEL] {
+        let folders = glob::glob(&format!("{ROOT}/{}/*/", stack.directory)).unwrap().count();
+        assert_eq!(folders, stack.layers.len());
+        let mut imports = 0;
+        for (depth, layer) in stack.layers.iter().enumerate() {
+            for (name, code) in modules(&stack, layer) {
+                let named = named_after(stack.prefix, &code);
+                assert!(!code.contains("super::super"), "{layer}/{name}.rs");
+                assert!(name != "mod" || !code.contains("super::"), "{layer}/mod.rs");
+                assert!(
+                    stack.layers[..depth].iter().all(|above| !named.contains(above)),
+                    "{layer}/{name}.rs: {named:?}"
+                );
+                imports += named.len();
+            }
         }
+        assert!(imports > 0);
     }
-    assert!(imports > 0);
 }
 
 #[test]
-fn no_files_of_a_layer_import_each_other_in_a_circle() {
-    for layer in LAYERS {
-        let mut left = modules(layer);
+fn the_kernel_names_the_layer_of_each_import_and_has_no_cargo_feature() {
+    for layer in KERNEL.layers {
+        for (name, code) in modules(&KERNEL, layer) {
+            // What `kernel/mod.rs` exports again could come from any layer.
+            for path in code.split(KERNEL.prefix).skip(1) {
+                let starts = |path: &str| KERNEL.layers.iter().any(|layer| path.trim().starts_with(layer));
+                let list = path.strip_prefix('{').map(|list| list.split('}').next().unwrap());
+                assert!(list.map_or(starts(path), |list| list.split(',').all(starts)), "{layer}/{name}.rs");
+            }
+            assert!(!code.replace("target_feature", "").contains("feature = "), "{layer}/{name}.rs");
+        }
+    }
+}
+
+#[test]
+fn no_files_of_a_providers_layer_import_each_other_in_a_circle() {
+    for layer in PROVIDER.layers {
+        let mut left = modules(&PROVIDER, layer);
         left.remove("mod");
         while !left.is_empty() {
             let is_leaf =
@@ -66,5 +103,5 @@ fn no_files_of_a_layer_import_each_other_in_a_circle() {
 
 #[test]
 fn the_rsa_dsa_and_dh_logic_is_safe_rust() {
-    assert!(modules("accelerate")["mod"].contains("#![forbid(unsafe_code)]"));
+    assert!(modules(&PROVIDER, "accelerate")["mod"].contains("#![forbid(unsafe_code)]"));
 }

@@ -1,7 +1,7 @@
 //! Every multiplier that this CPU runs, beside the one that `auto` takes.
 
 use anyhow::Result;
-use powm::internal::{Burst, Choice, Moduli, Multiplier, Shape, pow};
+use powm::internal::{Burst, Choice, Moduli, Multiplier, Shape, guard, pow};
 use powm_cli::bench::report::cpu_name;
 
 use crate::powers::{self, Entry, Task};
@@ -35,14 +35,14 @@ fn enter(tasks: &[Task], choice: Choice) -> Result<Entry<'_>> {
         |task: &Task| task.exponents[0].to_u64_digits(),
     ];
     let [moduli, bases, exponents] = lists.map(|list| tasks.iter().map(list).collect::<Vec<_>>());
-    let groups = Moduli::plan(&slices(&moduli), choice, Burst::Long)?;
+    let groups = guard(|guard| Moduli::plan(guard, &slices(&moduli), choice, Burst::Long))?;
     let size = tasks.len().div_ceil(groups.len());
     let call = move |_| {
         let mut results = moduli.clone();
         let inputs = bases.chunks(size).zip(exponents.chunks(size));
         for ((group, out), (bases, exponents)) in groups.iter().zip(results.chunks_mut(size)).zip(inputs) {
             let mut out: Vec<_> = out.iter_mut().map(Vec::as_mut_slice).collect();
-            pow(group, &mut out, &slices(bases), &slices(exponents), group.bits())?;
+            guard(|guard| pow(guard, group, &mut out, &slices(bases), &slices(exponents), group.bits()))?;
         }
         Ok(results)
     };

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use crypto_bigint::{BoxedUint, Odd};
 use fastrand::Rng;
 use num_bigint::BigUint;
-use powm::internal::{Choice, Moduli, multiply_repeatedly};
+use powm::internal::{Choice, Moduli, guard, multiply_repeatedly};
 use powm::{Number, OddModulus, Residue};
 use powm_cli::bench::race::{Slices, race};
 use powm_cli::bench::report::cpu_name;
@@ -57,13 +57,13 @@ fn chains(options: &Options) -> Result<String> {
     by_size("ns for a product", &["`x *= &y`", "`x = &x * &y`", "`OddModulus::mul`"], |task, modulus| {
         let (want, y) = (task.base.modpow(&(LENGTH + 1).into(), &task.modulus), Number::from(&task.base));
         let (moduli, words) = (
-            Moduli::new(&task.modulus.to_u64_digits(), Choice::Only(modulus.kernel()))?,
+            guard(|guard| Moduli::new(guard, &task.modulus.to_u64_digits(), Choice::Only(modulus.kernel())))?,
             task.base.to_u64_digits(),
         );
         let kept = Residue::new(modulus, &y);
         let bare = || {
             let mut out = vec![0; task.bits / 64];
-            multiply_repeatedly(&moduli, &mut out, &words, LENGTH)?;
+            guard(|guard| multiply_repeatedly(guard, &moduli, &mut out, &words, LENGTH))?;
             Ok(out)
         };
         let mut entries = [

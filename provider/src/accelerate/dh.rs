@@ -7,7 +7,7 @@ use crate::base::counts::Declined;
 use crate::openssl::dh_key::DhKey;
 use crate::openssl::number::{Number, Output};
 use crate::openssl::{host, sys};
-use powm::internal::{Words, jacobi_vartime, pow_vartime, words};
+use powm::internal::{Words, guard, jacobi_vartime, pow_vartime, words};
 use powm_counts::Fallback;
 
 /// What RFC 7919 advises for the private values of each size of named group, and OpenSSL takes.
@@ -64,7 +64,8 @@ pub fn check_peer(key: DhKey) -> Result<(), Declined> {
             jacobi_vartime(&y, &p)? == Some(1)
         } else {
             let mut power = Words::zeroed(p.len())?;
-            moduli::of_group(key.p()?)?.compute(|p| pow_vartime(p, &mut power, &y, &q))?;
+            moduli::of_group(key.p()?)?
+                .compute(|p| guard(|guard| pow_vartime(guard, p, &mut power, &y, &q)))?;
             words::are_equal(&power, &[1]) == 1
         };
     is_member.then_some(()).ok_or(Fallback::Unsupported.into())

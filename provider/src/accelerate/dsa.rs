@@ -4,7 +4,7 @@ use super::moduli;
 use super::tables::{self, Request};
 use crate::base::counts::Declined;
 use crate::openssl::number::{Number, Output};
-use powm::internal::{Comb, Exponents, Words, product_of_powers_vartime};
+use powm::internal::{Comb, Exponents, Words, guard, product_of_powers_vartime};
 use powm_counts::Fallback;
 
 /// `g^k`. OpenSSL has added `q` to the nonce until it is exactly one bit longer than `q`.
@@ -29,15 +29,16 @@ pub fn product_of_powers(
     let table = |base| Request { modulus: p, base, bits: q.bits(), exponents: Exponents::Public }.table();
     let found = [table(g)?, table(y)?];
     let outcome = match &found {
-        [Some(g), Some(y)] => {
-            out.write(p.bits(), |out| Comb::product_vartime(out, [(&g.comb, &u1), (&y.comb, &u2)]))
-        }
+        [Some(g), Some(y)] => out.write(p.bits(), |out| {
+            guard(|guard| Comb::product_vartime(guard, out, [(&g.comb, &u1), (&y.comb, &u2)]))
+        }),
         [Some(g), None] => with_one_table(out, (&g.comb, &u1), (&y.read()?, &u2), p),
         [None, Some(y)] => with_one_table(out, (&y.comb, &u2), (&g.read()?, &u1), p),
         [None, None] => {
             let (g, y) = (g.read()?, y.read()?);
-            moduli::of_group(p)?
-                .write(out, |p, out| product_of_powers_vartime(p, out, [(&g, &u1), (&y, &u2)]))
+            moduli::of_group(p)?.write(out, |p, out| {
+                guard(|guard| product_of_powers_vartime(guard, p, out, [(&g, &u1), (&y, &u2)]))
+            })
         }
     };
     tables::drop_damaged(&outcome, found.into_iter().flatten());
@@ -52,7 +53,7 @@ fn with_one_table(
 ) -> Result<(), Declined> {
     moduli::of_group(p)?.write(out, |p, out| {
         let mut power = Words::zeroed(out.len())?;
-        Comb::product_vartime(&mut power, [tabled])?;
-        product_of_powers_vartime(p, out, [other, (&power, &[1])])
+        guard(|guard| Comb::product_vartime(guard, &mut power, [tabled]))?;
+        guard(|guard| product_of_powers_vartime(guard, p, out, [other, (&power, &[1])]))
     })
 }

@@ -5,7 +5,7 @@ use crate::base::counts::Declined;
 use crate::base::recent::{Held, Recent};
 use crate::openssl::number::{Number, NumberCopy, Output};
 use crate::openssl::sys::OPENSSL_RSA_MAX_MODULUS_BITS;
-use powm::internal::{Burst, Choice, Error, Moduli};
+use powm::internal::{Burst, Choice, Error, Kernel, Moduli, guard};
 use powm_counts::Fallback;
 
 /// Each is tagged with the address of OpenSSL's number.
@@ -20,7 +20,9 @@ pub fn accept_lengths(lengths: &[usize]) -> Result<(), Fallback> {
         _ if lengths.iter().sum::<usize>() > OPENSSL_RSA_MAX_MODULUS_BITS as usize + lengths.len() - 1 => {
             Err(Fallback::Unsupported)
         }
-        Choice::Auto if !Choice::Auto.beats_stock_at(lengths) => Err(Fallback::NotFaster),
+        Choice::Auto if Choice::Auto.kernel_for_longest(lengths) == Kernel::Portable => {
+            Err(Fallback::NotFaster)
+        }
         _ => Ok(()),
     }
 }
@@ -32,7 +34,8 @@ pub fn accept(modulus: Number) -> Result<(), Fallback> {
 /// A modulus for one operation, which may be secret.
 pub fn set_up(modulus: Number, burst: Burst) -> Result<Moduli, Declined> {
     accept(modulus)?;
-    Ok(Moduli::for_bursts(&modulus.read()?, settings().choice, burst)?)
+    let words = modulus.read()?;
+    Ok(guard(|guard| Moduli::for_bursts(guard, &words, settings().choice, burst))?)
 }
 
 /// `out = base^exponent`, in a time that depends on `room` and not on the exponent.
@@ -43,7 +46,7 @@ pub fn pow(
     exponent: &[u64],
     room: usize,
 ) -> Result<(), Error> {
-    powm::internal::pow(modulus, &mut [out], &[base], &[exponent], room)
+    guard(|guard| powm::internal::pow(guard, modulus, &mut [out], &[base], &[exponent], room))
 }
 
 pub struct Kept {

@@ -7,7 +7,7 @@ use crate::base::counts::Declined;
 use crate::base::uses::Uses;
 use crate::openssl::number::{Number, Output};
 use crate::openssl::rsa_key::RsaKey;
-use powm::internal::{Burst, Choice, Words, pow_vartime};
+use powm::internal::{Burst, Choice, Words, guard, pow_vartime};
 use powm_counts::Fallback;
 
 const USUAL_EXPONENT: u64 = 65_537;
@@ -38,7 +38,8 @@ impl Exponent {
 pub fn private(out: Output, input: Number, key: &RsaKey, may_keep: bool) -> Result<(), Declined> {
     let private = rsa_keys::private(key, may_keep)?;
     let (input, e) = (input.read_padded(key.n()?.bits())?, Exponent::read(key.e()?)?);
-    let outcome = moduli::of_rsa(key.n()?)?.write(out, |n, out| private.crt.pow(out, &input, n, e.words()));
+    let outcome = moduli::of_rsa(key.n()?)?
+        .write(out, |n, out| guard(|guard| private.crt.pow(guard, out, &input, n, e.words())));
     if let Err(Declined(Fallback::Fault)) = outcome {
         private.retire();
     }
@@ -53,7 +54,7 @@ pub fn public(out: Output, base: Number, bytes: Option<&[u8]>, e: Number, n: Num
         None => base.read()?,
     };
     let e = Exponent::read(e)?;
-    modulus.write(out, |n, out| pow_vartime(n, out, &base, e.words()))
+    modulus.write(out, |n, out| guard(|guard| pow_vartime(guard, n, out, &base, e.words())))
 }
 
 /// OpenSSL has set the modulus up for itself already. A short or small power takes many uses to
@@ -82,7 +83,7 @@ pub fn flagged(out: Output, base: Number, exponent: Number, n: Number) -> Result
     let (base, words) = (base.read()?, exponent.read()?);
     if !exponent.is_flagged() && exponent.is(USUAL_EXPONENT) {
         let n = moduli::set_up(n, Burst::Brief)?;
-        return out.write(n.bits(), |out| pow_vartime(&n, out, &base, &words));
+        return out.write(n.bits(), |out| guard(|guard| pow_vartime(guard, &n, out, &base, &words)));
     }
     let n = moduli::set_up(n, if exponent.is_flagged() { Burst::Long } else { Burst::Brief })?;
     out.write(n.bits(), |out| moduli::pow(&n, out, &base, &words, 64 * words.len()))

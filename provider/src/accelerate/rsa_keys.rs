@@ -5,7 +5,7 @@ use super::state::settings;
 use crate::base::counts::Declined;
 use crate::base::recent::{Held, Recent};
 use crate::openssl::rsa_key::{MAX_PRIMES, RsaKey, StockMethod, Twin};
-use powm::internal::{CrtKey, Factor, Words, checksum, try_collect, words};
+use powm::internal::{CrtKey, Factor, Words, checksum, guard, try_collect, words};
 use powm_counts::Fallback;
 
 /// Each is tagged with the address of OpenSSL's key.
@@ -77,7 +77,8 @@ pub fn private(key: &RsaKey, may_keep: bool) -> Result<Held<'static, Private>, D
         }
     }
     let numbers = Numbers::read(key)?;
-    let crt = CrtKey::new(&try_collect(numbers.factors().map(Ok::<_, Declined>))?, settings().choice)?;
+    let factors = try_collect(numbers.factors().map(Ok::<_, Declined>))?;
+    let crt = guard(|guard| CrtKey::new(guard, &factors, settings().choice))?;
     let private = Private { numbers, crt };
     Ok(if may_keep { PRIVATE.keep(key.address(), private) } else { Held::own(private) }?)
 }

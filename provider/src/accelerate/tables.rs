@@ -10,7 +10,7 @@ use crate::base::recent::Recent;
 use crate::base::slot::Pinned;
 use crate::base::uses::Uses;
 use crate::openssl::number::{Number, NumberCopy, Output};
-use powm::internal::{Comb, Exponents, checksum, try_box};
+use powm::internal::{Comb, Exponents, checksum, guard, try_box};
 use powm_counts::{Fallback, Operation};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -150,7 +150,10 @@ impl Request<'_> {
         // From here, other threads find the tag and do not build the table again.
         let (claim, room) = (TABLES.claim(tag)?, Room::make(most)?);
         let (modulus, base) = (self.modulus.read().ok()?, self.base.read().ok()?);
-        let comb = Comb::new(&modulus, settings().choice, &base, self.bits, budget, self.exponents).ok()?;
+        let comb = guard(|guard| {
+            Comb::new(guard, &modulus, settings().choice, &base, self.bits, budget, self.exponents)
+        })
+        .ok()?;
         counts::add(Operation::TableBuild, Ok(()));
         let table = Table {
             _room: room.shrunk_to(comb.table_bytes() + rest(comb.table_bytes())),
@@ -184,7 +187,7 @@ pub fn pow(out: Output, g: Number, exponent: Number, room: usize, p: Number) -> 
         let base = g.read()?;
         return moduli::of_group(p)?.write(out, |p, out| moduli::pow(p, out, &base, &exponent, room));
     };
-    let outcome = out.write(p.bits(), |out| table.comb.pow(out, &exponent, room));
+    let outcome = out.write(p.bits(), |out| guard(|guard| table.comb.pow(guard, out, &exponent, room)));
     drop_damaged(&outcome, [table]);
     outcome
 }

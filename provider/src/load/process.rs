@@ -5,7 +5,7 @@ use crate::accelerate::state::{self, SETTINGS, Settings};
 use crate::base::{counts, once::Once};
 use crate::openssl::host::Unfit;
 use crate::{accelerate, hooks};
-use powm::internal::{Error, Moduli, try_collect};
+use powm::internal::{Error, Moduli, guard, try_collect};
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::SeqCst};
 
@@ -76,10 +76,12 @@ fn switch_off() {
 pub fn description() -> Result<&'static CStr, Inert> {
     static TEXT: Once<Vec<u8>> = Once::new();
     objection().map_or(Ok(()), Err)?;
-    let text = TEXT.get_or_try(|| match Moduli::new(&[u64::MAX; 32], state::settings().choice) {
-        Err(Error::SelfTestFailed) => Err(Inert::SelfTest),
-        moduli => {
-            try_collect(["kernel ", moduli?.kernel().as_str(), "\0"].into_iter().flat_map(str::bytes).map(Ok))
+    let text = TEXT.get_or_try(|| {
+        match guard(|guard| Moduli::new(guard, &[u64::MAX; 32], state::settings().choice)) {
+            Err(Error::SelfTestFailed) => Err(Inert::SelfTest),
+            moduli => try_collect(
+                ["kernel ", moduli?.kernel().as_str(), "\0"].into_iter().flat_map(str::bytes).map(Ok),
+            ),
         }
     })?;
     CStr::from_bytes_with_nul(text).map_err(|_| Inert::Bug)

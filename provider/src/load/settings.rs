@@ -4,7 +4,7 @@ use super::inert::Inert;
 use crate::accelerate::state::Settings;
 use crate::base::environment::variable;
 use crate::openssl::core::Core;
-use powm::internal::{Choice, Error, KernelName};
+use powm::internal::{Choice, Error, Kernel};
 use std::ffi::CStr;
 
 /// The second key is how the first arrives from a section that the provider's own names as `settings`.
@@ -40,14 +40,17 @@ fn parse_size(text: &[u8]) -> Option<usize> {
 }
 
 fn parse_kernel(text: Option<&[u8]>) -> Result<Choice, Inert> {
-    let is = |name: &str| text.unwrap_or(b"auto").trim_ascii().eq_ignore_ascii_case(name.as_bytes());
-    match KernelName::ALL.iter().copied().find(|name| is(name.as_str())) {
-        Some(name) if name.is_available() => Ok(Choice::Only(name)),
-        Some(_) => Err(Inert::MissingKernel),
-        None if is("auto") && Choice::Auto.beats_stock() => Ok(Choice::Auto),
-        None if is("auto") => Err(Inert::NoVectorKernel),
-        None if is("off") => Err(Inert::Off),
-        None => Err(Inert::UnknownKernel),
+    let text = std::str::from_utf8(text.unwrap_or(b"auto")).map_err(|_| Inert::UnknownKernel)?;
+    match text.parse() {
+        Ok(Choice::Only(kernel)) if kernel.is_available() => Ok(Choice::Only(kernel)),
+        Ok(Choice::Only(_)) => Err(Inert::MissingKernel),
+        // It takes vectors to be well ahead of stock. The integer kernels gain a tenth at most.
+        Ok(Choice::Auto) if matches!(Choice::Auto.preferred(), Kernel::Ifma | Kernel::Fma) => {
+            Ok(Choice::Auto)
+        }
+        Ok(Choice::Auto) => Err(Inert::NoVectorKernel),
+        _ if text.trim().eq_ignore_ascii_case("off") => Err(Inert::Off),
+        _ => Err(Inert::UnknownKernel),
     }
 }
 

@@ -1,21 +1,18 @@
-//! What a caller lends to a test or a search: a kernel, random bytes, and a watcher.
+//! What a caller lends to a test or a search: a guard, a kernel and random bytes.
 
 use crate::error::Error;
-use crate::kernel::{Burst, Choice, KernelName, Multiplier, Shape, declassify, words};
-use std::ops::ControlFlow;
+use crate::kernel::{Burst, Choice, Guard, Kernel, Multiplier, Shape, declassify, words};
 use zeroize::Zeroizing;
 
 pub type Source<'a> = dyn FnMut(&mut [u8]) -> Result<(), Error> + 'a;
-pub type Watch<'a> = dyn FnMut(f64) -> ControlFlow<()> + 'a;
 
 /// Bytes in one call to the source: enough that a system call costs little more than its bytes.
 const POOL: usize = 2048;
 
 pub struct Context<'a> {
+    pub guard: &'a Guard<'a>,
     pub choice: Choice,
     source: &'a mut Source<'a>,
-    watch: &'a mut Watch<'a>,
-    progress: f64,
     /// The random bytes that are not used yet, at the end. Dropping it wipes its whole capacity.
     pool: Zeroizing<Vec<u8>>,
     /// Two words of the last filling, which serve for nothing else.
@@ -23,8 +20,8 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(choice: Choice, source: &'a mut Source<'a>, watch: &'a mut Watch<'a>) -> Self {
-        Self { choice, source, watch, progress: 0.0, pool: Zeroizing::default(), sample: [0; 2] }
+    pub fn new(guard: &'a Guard, choice: Choice, source: &'a mut Source<'a>) -> Self {
+        Self { guard, choice, source, pool: Zeroizing::default(), sample: [0; 2] }
     }
 
     /// The multiplier for candidates of this length, and how many it takes at once.
@@ -34,13 +31,7 @@ impl<'a> Context<'a> {
 
     /// Roughly how many times longer a test takes than on the fastest kernel. Dividing is as slow on all.
     pub(super) fn test_cost(&self, bits: usize) -> u64 {
-        if self.group(bits).0.kernel == KernelName::Ifma { 1 } else { 3 }
-    }
-
-    /// Counts a share of the expected work as done, and gives the watcher a chance to cancel.
-    pub(super) fn advance(&mut self, share: f64) -> Result<(), Error> {
-        self.progress += share;
-        if (self.watch)(self.progress).is_break() { Err(Error::Cancelled) } else { Ok(()) }
+        if self.group(bits).0.kernel == Kernel::Ifma { 1 } else { 3 }
     }
 
     pub(super) fn fill(&mut self, out: &mut [u64]) -> Result<(), Error> {
@@ -68,7 +59,7 @@ impl<'a> Context<'a> {
     fn refill(&mut self) -> Result<(), Error> {
         self.pool.try_reserve_exact(POOL)?;
         self.pool.resize(POOL, 0);
-        (self.source)(&mut self.pool)?;
+        self.guard.outside(|| (self.source)(&mut self.pool))?;
         let [sample, next] = [(); 2].map(|()| [self.take(), self.take()]);
         let repeats = words::are_equal(&sample, &next) | words::are_equal(&sample, &self.sample);
         self.sample = sample;

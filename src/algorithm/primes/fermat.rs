@@ -6,15 +6,11 @@
 //! with `2^digit` below the modulus: ten bits at 1024. A kernel that doubles as it squares needs no
 //! factors at all.
 
-use super::Context;
 use crate::error::Error;
-use crate::kernel::{MAX_MODULI, Moduli, Session, Slot, Words, declassify, words};
-
-/// Windows between two chances to cancel.
-const UNWATCHED: usize = 32;
+use crate::kernel::{Guard, MAX_MODULI, Moduli, Session, Slot, Words, declassify, words};
 
 /// For each modulus `n`, of at least 32 bits and all of one length, whether `2^n = 2`.
-pub fn passes(context: &mut Context, moduli: &Moduli) -> Result<[bool; MAX_MODULI], Error> {
+pub fn passes(guard: &Guard, moduli: &Moduli) -> Result<[bool; MAX_MODULI], Error> {
     let (bits, count) = (moduli.bits(), moduli.divisors().len());
     let width = bits.ilog2() as usize;
     let windows = (bits - 1) / width;
@@ -28,7 +24,7 @@ pub fn passes(context: &mut Context, moduli: &Moduli) -> Result<[bool; MAX_MODUL
     let mut plain = Words::zeroed(count * long.max(len))?;
     let mut slots = moduli.slots(2)?;
     let ([x, factor], _) = slots.split();
-    let mut session = moduli.session()?;
+    let mut session = moduli.session(guard)?;
 
     load_powers_of_two(&mut session, x, &mut plain[..count * long], long, digits(windows, u64::MAX));
     session.enter(x);
@@ -45,9 +41,7 @@ pub fn passes(context: &mut Context, moduli: &Moduli) -> Result<[bool; MAX_MODUL
             (0..width).for_each(|_| session.square(x));
             session.multiply(x, factor);
         }
-        if window % UNWATCHED == UNWATCHED - 1 {
-            context.advance(0.0)?;
-        }
+        session.count(width)?;
     }
     session.leave(x);
 

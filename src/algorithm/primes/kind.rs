@@ -19,6 +19,8 @@ pub enum PrimeKind {
     /// At least `√2 2^(bits - 1)`, so that the lengths of two add up in their product, and with
     /// `p - 1` coprime to 65537, as FIPS 186-5 asks of an RSA key's primes. From 64 bits.
     RsaFactor,
+    /// Both an [`RsaFactor`](Self::RsaFactor) and [`Safe`](Self::Safe). From 64 bits.
+    SafeRsaFactor,
 }
 
 impl PrimeKind {
@@ -26,20 +28,24 @@ impl PrimeKind {
         let shortest = match self {
             Self::Any => 2,
             Self::Safe => 3,
-            Self::DhModulus | Self::RsaFactor => 64,
+            Self::DhModulus | Self::RsaFactor | Self::SafeRsaFactor => 64,
         };
         if (shortest..=MAX_BITS).contains(&bits) { Ok(()) } else { Err(Error::PrimeLength) }
     }
 
     pub(super) fn is_safe(self) -> bool {
-        matches!(self, Self::Safe | Self::DhModulus)
+        matches!(self, Self::Safe | Self::DhModulus | Self::SafeRsaFactor)
+    }
+
+    pub(super) fn is_rsa_factor(self) -> bool {
+        matches!(self, Self::RsaFactor | Self::SafeRsaFactor)
     }
 
     /// The low bits, all ones, of each long prime of this kind.
     pub(super) fn low_bits(self) -> u64 {
         match self {
             Self::Any | Self::RsaFactor => 1,
-            Self::Safe => 3,
+            Self::Safe | Self::SafeRsaFactor => 3,
             Self::DhModulus => 7,
         }
     }

@@ -5,9 +5,9 @@
 //! test may square on to the end of the word that holds bit `s`, and show nothing else of `s`.
 
 use super::{Context, shifted_right};
-use crate::algorithm::fixed_window::pow_watched;
+use crate::algorithm::pow;
 use crate::error::Error;
-use crate::kernel::{Burst, Divisor, MAX_MODULI, Moduli, Words, declassify, words};
+use crate::kernel::{Burst, Divisor, Guard, MAX_MODULI, Moduli, Words, declassify, words};
 
 /// The rounds after which a random number of this length that passed is composite with a chance
 /// below `2^-144`. That leaves a factor of `2^16` for the ways in which a search narrows its draws.
@@ -31,7 +31,12 @@ pub fn passes(context: &mut Context, n: &[u64], rounds: usize, share: f64) -> Re
     while left > 0 {
         let moduli = match kept.take().filter(|moduli: &Moduli| moduli.divisors().len() <= left) {
             Some(moduli) => moduli,
-            None => Moduli::leading(&[n; MAX_MODULI][..left.min(MAX_MODULI)], context.choice, Burst::Long)?,
+            None => Moduli::leading(
+                context.guard,
+                &[n; MAX_MODULI][..left.min(MAX_MODULI)],
+                context.choice,
+                Burst::Long,
+            )?,
         };
         let (count, len) = (moduli.divisors().len(), n.len() + 1);
         let (mut bases, mut powers) = (Words::zeroed(count * len)?, Words::zeroed(count * len)?);
@@ -39,11 +44,11 @@ pub fn passes(context: &mut Context, n: &[u64], rounds: usize, share: f64) -> Re
         let bits = moduli.bits() - (64 * zero_words).max(1);
         let (out, exponents) = (&mut list(powers.chunks_mut(len))[..count], [&*odd; MAX_MODULI]);
         let bases = &list(bases.chunks(len))[..count];
-        pow_watched(&moduli, out, bases, &exponents[..count], bits, || context.advance(0.0))?;
-        if !reach_minus_one(context, &moduli, out, 64 * zero_words + 63)? {
+        pow(context.guard, &moduli, out, bases, &exponents[..count], bits)?;
+        if !reach_minus_one(context.guard, &moduli, out, 64 * zero_words + 63)? {
             return Ok(false);
         }
-        context.advance(share * count as f64 / rounds as f64)?;
+        context.guard.advance(share * count as f64 / rounds as f64)?;
         (left, kept) = (left - count, Some(moduli));
     }
     Ok(true)
@@ -72,32 +77,29 @@ fn draw_base(context: &mut Context, base: &mut [u64], range: &Divisor) -> Result
 
 /// Whether each power is 1, or has -1 among the first `terms` of itself and its repeated squares.
 fn reach_minus_one(
-    context: &mut Context,
+    guard: &Guard,
     moduli: &Moduli,
     powers: &mut [&mut [u64]],
     terms: usize,
 ) -> Result<bool, Error> {
-    let n = moduli.divisors()[0].modulus();
+    let n = moduli.modulus();
     let (mut one, mut minus_one) = (Words::zeroed(n.len())?, Words::resized(n, n.len())?);
     let mut x = moduli.slots(1)?;
-    let (x, mut session) = (&mut x[0], moduli.session()?);
+    let (x, mut session) = (&mut x[0], moduli.session(guard)?);
     // All are compared in Montgomery form.
     session.one(x);
     session.store(&mut [&mut one], x);
     words::subtract_masked(&mut minus_one, &one, u64::MAX);
 
     let mut passed = list(powers.iter().map(|power| words::are_equal(power, &[1])));
-    session.load(x, &list(powers.iter().map(|power| &**power))[..powers.len()]);
-    session.enter(x);
-    for term in 1..=terms {
+    session.load_and_enter(x, &list(powers.iter().map(|power| &**power))[..powers.len()]);
+    for _ in 0..terms {
         session.store(powers, x);
         for (passed, power) in passed.iter_mut().zip(&*powers) {
             *passed |= words::are_equal(power, &minus_one);
         }
         session.square(x);
-        if term % 256 == 0 {
-            context.advance(0.0)?;
-        }
+        session.count(1)?;
     }
     Ok(declassify(passed[..powers.len()].iter().fold(1, |all, passed| all & passed)) == 1)
 }

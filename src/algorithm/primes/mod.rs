@@ -11,10 +11,10 @@ mod small;
 mod tests;
 mod trial;
 
-pub use context::{Context, Source, Watch};
+pub use context::{Context, Source};
 pub use kind::PrimeKind;
 pub use public::generate_vartime;
-pub use secret::generate;
+pub use secret::{generate, generate_rsa};
 
 use crate::error::Error;
 use crate::kernel::{Burst, MAX_BITS, MAX_MODULI, Moduli, Words, declassify, words};
@@ -38,7 +38,7 @@ pub fn is_prime(context: &mut Context, n: &[u64]) -> Result<bool, Error> {
     let depth = trial::depth(bits, false, context.test_cost(bits)) / 4;
     Ok(declassify(n[0] & 1) == 1
         && TrialDivision::below(depth).passes(n, false)?
-        && fermat::passes(context, &Moduli::new(n, context.choice)?)?[0]
+        && fermat::passes(context.guard, &Moduli::new(context.guard, n, context.choice)?)?[0]
         && miller_rabin::passes(context, n, ROUNDS_FOR_ANY_NUMBER, 1.0)?)
 }
 
@@ -72,14 +72,14 @@ impl Batch {
         list.iter_mut().zip(self.candidates.chunks(len)).for_each(|(place, candidate)| *place = candidate);
         let mut waiting = &list[..std::mem::take(&mut self.count)];
         while !waiting.is_empty() {
-            let moduli = Moduli::leading(waiting, context.choice, Burst::Long)?;
+            let moduli = Moduli::leading(context.guard, waiting, context.choice, Burst::Long)?;
             let tested = waiting.split_off(..moduli.divisors().len()).expect("the group is of these");
-            for (candidate, passed) in tested.iter().zip(fermat::passes(context, &moduli)?) {
+            for (candidate, passed) in tested.iter().zip(fermat::passes(context.guard, &moduli)?) {
                 if passed && self.confirms(context, candidate)? {
                     return Words::resized(candidate, len).map(Some);
                 }
             }
-            context.advance(self.share * tested.len() as f64)?;
+            context.guard.advance(self.share * tested.len() as f64)?;
         }
         Ok(None)
     }
@@ -91,7 +91,7 @@ impl Batch {
         }
         // By Pocklington's theorem, `2 q + 1` is then prime if `q` is, as 3 does not divide it.
         let half = shifted_right(candidate, 0, 1)?;
-        Ok(fermat::passes(context, &Moduli::new(&half, context.choice)?)?[0]
+        Ok(fermat::passes(context.guard, &Moduli::new(context.guard, &half, context.choice)?)?[0]
             && miller_rabin::passes(context, &half, miller_rabin::rounds_for_random(self.bits - 1), 0.0)?)
     }
 }

@@ -8,8 +8,6 @@ use crate::kernel::{Words, words};
 
 /// Below this length a sieve gains nothing, and its window would be a noticeable part of the range.
 const SHORTEST: usize = 128;
-/// Groups of primes between two chances to cancel.
-const UNWATCHED: usize = 1 << 12;
 
 /// The first prime of its kind after a random number of exactly `bits` bits.
 pub fn generate_vartime(context: &mut Context, bits: usize, kind: PrimeKind) -> Result<Words, Error> {
@@ -73,7 +71,7 @@ impl Window {
     }
 
     pub fn sieve(&mut self, context: &mut Context, start: &[u64], depth: u32) -> Result<(), Error> {
-        let (mut primes, mut room, mut groups) = (OddPrimes::below(depth), Default::default(), 0);
+        let (mut primes, mut room) = (OddPrimes::below(depth), Default::default());
         primes.next_if(|three| self.step.is_multiple_of(three))?;
         while let Some((group, primes)) = Group::next(&mut primes, &mut room)? {
             let remainder = group.remainder(start);
@@ -86,10 +84,7 @@ impl Window {
                     self.strike(if zero < back { zero + p - back } else { zero - back }, p);
                 }
             }
-            groups += 1;
-            if groups % UNWATCHED == 0 {
-                context.advance(0.0)?;
-            }
+            context.guard.count(4)?;
         }
         Ok(())
     }

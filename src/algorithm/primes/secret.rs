@@ -22,6 +22,7 @@ pub fn generate(context: &mut Context, bits: usize, kind: PrimeKind) -> Result<W
     let mut candidate = Words::zeroed(bits.div_ceil(64))?;
     loop {
         wheel.draw(context, &mut candidate)?;
+        context.guard.count(candidate.len())?;
         if trial.passes(&candidate, kind.is_safe())?
             && fits(&candidate, bits, kind)?
             && let Some(prime) = batch.add(context, &candidate)?
@@ -29,6 +30,28 @@ pub fn generate(context: &mut Context, bits: usize, kind: PrimeKind) -> Result<W
             return Ok(prime);
         }
     }
+}
+
+/// The primes `p > q` of an RSA modulus of exactly `bits` bits, as FIPS 186-5 asks for them.
+pub fn generate_rsa(context: &mut Context, bits: usize, kind: PrimeKind) -> Result<[Words; 2], Error> {
+    kind.check_length(bits / 2)?;
+    loop {
+        let (mut p, q) = (generate(context, bits.div_ceil(2), kind)?, generate(context, bits / 2, kind)?);
+        let mut q = Words::resized(&q, p.len())?;
+        if sort_and_are_apart(&mut p, &mut q, bits.div_ceil(2))? {
+            return Ok([p, q]);
+        }
+    }
+}
+
+/// Makes `p` the larger, and tells whether it is so by more than `2^(bits - 100)`.
+pub(super) fn sort_and_are_apart(p: &mut [u64], q: &mut [u64], bits: usize) -> Result<bool, Error> {
+    let is_smaller = words::mask(words::is_below(p, q));
+    words::swap_masked(p, q, is_smaller);
+    let (mut distance, mut least) = (Words::resized(p, p.len())?, Words::zeroed(p.len())?);
+    words::subtract_masked(&mut distance, q, u64::MAX);
+    least[bits.saturating_sub(100) / 64] = 1 << (bits.saturating_sub(100) % 64);
+    Ok(declassify(words::is_below(&least, &distance)) == 1)
 }
 
 fn generate_small(context: &mut Context, bits: usize, kind: PrimeKind) -> Result<Words, Error> {
@@ -51,7 +74,7 @@ pub fn draw(context: &mut Context, x: &mut [u64], bits: usize) -> Result<(), Err
 /// Whether a candidate meets the conditions of its kind that no sieve looks at.
 pub fn fits(candidate: &[u64], bits: usize, kind: PrimeKind) -> Result<bool, Error> {
     let mut fits = words::are_equal(&[words::bits_at(candidate, bits - 1)], &[1]);
-    if kind == PrimeKind::RsaFactor {
+    if kind.is_rsa_factor() {
         let mut remainder = Words::zeroed(2)?;
         Divisor::new(&[RSA_EXPONENT])?.remainder(&mut remainder, candidate);
         let is_low = words::is_below(&[words::bits_at(candidate, bits - 64)], &[ROOT_OF_TWO]);

@@ -2,13 +2,14 @@ use super::public::Window;
 use super::small::OddPrimes;
 use super::trial::{Group, TrialDivision};
 use super::*;
-use crate::kernel::Choice;
+use crate::kernel::{Choice, Guard, watched};
 use crate::testing::{choices, number, random, two_to};
 use fastrand::Rng;
 use num_bigint::BigUint;
 use std::ops::ControlFlow;
 
-const KINDS: [PrimeKind; 4] = [PrimeKind::Any, PrimeKind::Safe, PrimeKind::DhModulus, PrimeKind::RsaFactor];
+const KINDS: [PrimeKind; 5] =
+    [PrimeKind::Any, PrimeKind::Safe, PrimeKind::DhModulus, PrimeKind::RsaFactor, PrimeKind::SafeRsaFactor];
 
 fn seeded<T>(choice: Choice, seed: u64, work: impl FnOnce(&mut Context) -> T) -> T {
     let mut rng = Rng::with_seed(seed);
@@ -16,7 +17,7 @@ fn seeded<T>(choice: Choice, seed: u64, work: impl FnOnce(&mut Context) -> T) ->
         rng.fill(out);
         Ok(())
     };
-    work(&mut Context::new(choice, &mut source, &mut |_| ControlFlow::Continue(())))
+    work(&mut Context::new(&Guard::new(), choice, &mut source))
 }
 
 /// Eratosthenes' sieve on `start..start + len`.
@@ -124,6 +125,7 @@ fn a_window_keeps_exactly_what_trial_division_passes() {
 
 #[test]
 fn fermats_test_is_right_in_every_lane() {
+    let guard = &Guard::new();
     // Each `2^k - 1` with a prime `k` passes, and each `2^(2^k) + 1`, whether or not it is prime.
     let passing = [37, 61, 67, 127, 257, 521, 1021, 2053].map(|k| two_to(k) - 1u8);
     let mut rng = Rng::with_seed(5);
@@ -132,9 +134,8 @@ fn fermats_test_is_right_in_every_lane() {
             let other = (random(&mut rng, n.bits() as usize) | BigUint::from(1u8)) / 6u8 * 6u8 + 3u8;
             let expected: [bool; MAX_MODULI] = std::array::from_fn(|k| k == 0 || rng.bool());
             let list = expected.map(|passes| if passes { &n } else { &other }.to_u64_digits());
-            let moduli = Moduli::leading(&crate::testing::slices(&list), choice, Burst::Long).unwrap();
-            let (found, count) =
-                (seeded(choice, 5, |c| fermat::passes(c, &moduli)).unwrap(), moduli.divisors().len());
+            let moduli = Moduli::leading(guard, &crate::testing::slices(&list), choice, Burst::Long).unwrap();
+            let (found, count) = (fermat::passes(guard, &moduli).unwrap(), moduli.divisors().len());
             assert_eq!(found[..count], expected[..count], "{choice:?} {n:x}");
         }
     }
@@ -210,9 +211,7 @@ fn check(prime: &[u64], bits: usize, kind: PrimeKind) {
     assert!(p.bits() == bits as u64 && seems_prime(&p), "{p} is no {kind:?} of {bits} bits");
     assert!(!kind.is_safe() || seems_prime(&(&p / 2u8)), "{p}");
     assert!(kind != PrimeKind::DhModulus || &p % 24u8 == 23u8.into(), "{p}");
-    assert!(
-        kind != PrimeKind::RsaFactor || ((&p * &p).bits() == 2 * p.bits() && &p % 65_537u32 != 1u8.into())
-    );
+    assert!(!kind.is_rsa_factor() || ((&p * &p).bits() == 2 * p.bits() && &p % 65_537u32 != 1u8.into()));
 }
 
 #[test]
@@ -298,33 +297,49 @@ fn the_rounds_meet_their_bound_and_fips() {
 }
 
 #[test]
+fn rsa_primes_are_ordered_and_apart_and_fill_their_modulus() {
+    for (bits, &kind) in
+        (128..200).chain([1024]).flat_map(|bits| KINDS[3..].iter().map(move |kind| (bits, kind)))
+    {
+        let [p, q] = seeded(Choice::Auto, bits as u64, |context| generate_rsa(context, bits, kind)).unwrap();
+        check(&p, bits.div_ceil(2), kind);
+        check(&q, bits / 2, kind);
+        assert!(number(&p) > number(&q) && (number(&p) * number(&q)).bits() == bits as u64);
+    }
+    for (distance, expected) in [(0u8, false), (16, false), (17, true)] {
+        let [mut p, mut q] = [two_to(103), two_to(103) + distance].map(|prime| prime.to_u64_digits());
+        assert_eq!(secret::sort_and_are_apart(&mut p, &mut q, 104), Ok(expected));
+    }
+}
+
+#[test]
 fn a_stuck_source_or_a_watcher_ends_the_work() {
+    let guard = &Guard::new();
     let prime = (two_to(2203) - 1u8).to_u64_digits();
     let works: [&dyn Fn(&mut Context) -> _; 3] = [
         &|context| is_prime(context, &prime).err(),
         &|context| generate(context, 2048, PrimeKind::Safe).err(),
         &|context| generate_vartime(context, 2048, PrimeKind::Safe).err(),
     ];
-    let mut go_on = |_| ControlFlow::Continue(());
     for (i, work) in works.into_iter().enumerate() {
         let mut zeros = |_: &mut [u8]| Ok(());
-        assert_eq!(work(&mut Context::new(Choice::Auto, &mut zeros, &mut go_on)), Some(Error::NoRandomness));
+        assert_eq!(work(&mut Context::new(guard, Choice::Auto, &mut zeros)), Some(Error::NoRandomness));
         let mut same = |out: &mut [u8]| {
             Rng::with_seed(9).fill(out);
             Ok(())
         };
         // The public search needs only one filling until it has found its prime.
         if i < 2 {
-            assert_eq!(
-                work(&mut Context::new(Choice::Auto, &mut same, &mut go_on)),
-                Some(Error::NoRandomness)
-            );
+            assert_eq!(work(&mut Context::new(guard, Choice::Auto, &mut same)), Some(Error::NoRandomness));
         }
-        let (mut stop, mut rng) = (|_| ControlFlow::Break(()), Rng::with_seed(9));
+        let (stop, mut rng) = (|_| ControlFlow::Break(()), Rng::with_seed(9));
         let mut sound = |out: &mut [u8]| {
             rng.fill(out);
             Ok(())
         };
-        assert_eq!(work(&mut Context::new(Choice::Auto, &mut sound, &mut stop)), Some(Error::Cancelled));
+        assert_eq!(
+            watched(Some(&stop), |guard| work(&mut Context::new(guard, Choice::Auto, &mut sound))),
+            Some(Error::Cancelled)
+        );
     }
 }

@@ -3,18 +3,17 @@
 use super::Claim;
 use crate::algorithm::primes::{Context, is_prime};
 use crate::error::Error;
-use crate::kernel::{Choice, words};
+use crate::kernel::{Choice, Guard, words};
 use sha2::{Digest, Sha256};
-use std::ops::ControlFlow;
 
 const DOMAIN: &[u8] = b"powm-wesolowski-1";
 
-pub fn challenge(Claim { modulus, base, count, result }: Claim) -> Result<[u64; 4], Error> {
+pub fn challenge(guard: &Guard, Claim { modulus, base, count, result }: Claim) -> Result<[u64; 4], Error> {
     let len = modulus.bits().div_ceil(8);
     let mut claim = Sha256::new_with_prefix(DOMAIN);
     claim.update((len as u64).to_be_bytes());
     claim.update(count.to_be_bytes());
-    for number in [modulus.divisors()[0].modulus(), base, result] {
+    for number in [modulus.modulus(), base, result] {
         (0..len).rev().for_each(|byte| claim.update([words::bits_at(number, 8 * byte) as u8]));
     }
 
@@ -27,8 +26,7 @@ pub fn challenge(Claim { modulus, base, count, result }: Claim) -> Result<[u64; 
         }
         Ok(())
     };
-    let mut watch = |_| ControlFlow::Continue(());
-    let mut context = Context::new(Choice::Auto, &mut source, &mut watch);
+    let mut context = Context::new(guard, Choice::Auto, &mut source);
     for counter in 0u64.. {
         let hash: [u8; 32] = claim.clone().chain_update(counter.to_be_bytes()).finalize().into();
         let mut candidate = [3, 2, 1, 0].map(|i| u64::from_be_bytes(hash.as_chunks().0[i]));

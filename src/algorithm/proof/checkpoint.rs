@@ -16,7 +16,7 @@ impl Prover {
         // A finished proof needs no more of the table than the base.
         let entries = if state.rows == 0 { 1 } else { self.plan.entries(state.done) };
         let fields = [len as u64, self.count, self.plan.width, self.plan.rows, state.done, state.rows];
-        let n = self.modulus.divisors()[0].modulus();
+        let n = self.modulus.modulus();
         let parts = [&fields, n, &state.value, &state.proof, &state.table[..entries * len]];
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(MAGIC.len() + parts.map(size_of_val).iter().sum::<usize>() + 32)?;
@@ -40,7 +40,7 @@ impl Prover {
             return Err(Error::ForeignCheckpoint);
         }
 
-        let (len, plan, n) = (self.len(), self.plan, self.modulus.divisors()[0].modulus());
+        let (len, plan, n) = (self.len(), self.plan, self.modulus.modulus());
         let is_squaring = done < count && done.is_multiple_of(plan.block) && rows_left == rows;
         let entries = if rows_left == 0 { 1 } else { plan.entries(done.min(count)) };
         if [width, rows] != [plan.width, plan.rows]

@@ -1,19 +1,13 @@
 //! The squarings, checked for hardware errors, and then the proof, a row at a time.
-//!
-//! The check is Gerbicz's. A *stretch* is `k` blocks of `L` squarings, with the values `u[0]` to
-//! `u[k]` at their ends. With `p = u[1] ... u[k-1]`, it must be that `(u[0] p)^(2^L) = p u[k]`.
 
 use super::plan::Plan;
 use super::quotient::Quotient;
 use super::row::Row;
-use super::{Claim, challenge, enter, is_unit, leave, smaller_sign, verify_vartime};
-use crate::algorithm::primes::Watch;
+use super::{Claim, challenge, is_unit, smaller_sign, verify_vartime};
+use crate::algorithm::gerbicz::{self, MOST_BLOCKS, MOST_FAILURES_IN_A_ROW, Squarer};
 use crate::error::Error;
-use crate::kernel::{Moduli, Words, checksum, combine, words};
+use crate::kernel::{Guard, Moduli, Session, Slot, Words, checksum, combine, words};
 
-/// The check's own block is 0.2% of this.
-const MOST_BLOCKS: u64 = 512;
-const MOST_FAILURES_IN_A_ROW: u32 = 5;
 /// Products between two chances to stop.
 const UNWATCHED: usize = 128;
 
@@ -45,10 +39,24 @@ pub struct Prover {
     failed_proofs: u32,
 }
 
+impl Squarer for Session<'_> {
+    type Value = Slot;
+
+    fn square(&mut self, x: &mut Slot, count: u64) -> Result<(), Error> {
+        (0..count).for_each(|_| Session::square(self, x));
+        Ok(())
+    }
+
+    fn multiply(&mut self, x: &mut Slot, y: &Slot) -> Result<(), Error> {
+        Session::multiply(self, x, y);
+        Ok(())
+    }
+}
+
 impl Prover {
-    pub fn new_vartime(modulus: Moduli, base: &[u64], count: u64) -> Result<Self, Error> {
-        let n = modulus.divisors()[0].modulus();
-        if words::is_below(base, n) == 0 || !is_unit(&modulus, base)? {
+    pub fn new_vartime(guard: &Guard, modulus: Moduli, base: &[u64], count: u64) -> Result<Self, Error> {
+        let n = modulus.modulus();
+        if words::is_below(base, n) == 0 || !is_unit(guard, &modulus, base)? {
             return Err(Error::UnprovableBase);
         }
         let plan = Plan::new(modulus.bits(), count);
@@ -103,20 +111,20 @@ impl Prover {
         if intact { Ok(()) } else { Err(Error::FaultyMachine) }
     }
 
-    /// The share of the work that is done after so many squarings, with so many rows left.
-    fn progress_at(&self, done: u64, rows: u64) -> f64 {
+    /// The share of the work that is done after any number of squarings, with the rows that are left now.
+    fn progress_after(&self) -> impl Fn(u64) -> f64 + use<> {
         // A product takes about 1.3 squarings.
-        let proof = 1.3 * self.plan.products(self.count) as f64;
-        let share = 1.0 - rows as f64 / self.plan.rows as f64;
-        (done as f64 + share * proof) / (self.count as f64 + proof)
+        let (count, proof) = (self.count as f64, 1.3 * self.plan.products(self.count) as f64);
+        let share = 1.0 - self.state.rows as f64 / self.plan.rows as f64;
+        move |done| (done as f64 + share * proof) / (count + proof)
     }
 
     pub fn progress(&self) -> f64 {
-        self.progress_at(self.state.done, self.state.rows)
+        self.progress_after()(self.state.done)
     }
 
-    /// Works until the result and its proof are known and verified, or `watch` says to stop.
-    pub fn run(&mut self, watch: &mut Watch) -> Result<Option<[&[u64]; 2]>, Error> {
+    /// Works until the result and its proof are known and verified, or the guard's watcher says to stop.
+    pub fn run(&mut self, guard: &Guard) -> Result<Option<[&[u64]; 2]>, Error> {
         let mut stopped = false;
         loop {
             if self.seals[1] != self.state_seal()
@@ -129,18 +137,20 @@ impl Prover {
                 return Ok(None);
             }
             let mut go_on = |progress| {
-                stopped = stopped || watch(progress).is_break();
+                stopped = stopped || guard.report(progress).is_err();
                 !stopped
             };
             if self.state.done < self.count {
-                let is_right = self.square(&mut go_on)?;
+                let is_right = self.square(guard, &mut go_on)?;
                 self.failed_stretches = if is_right { 0 } else { self.failed_stretches + 1 };
                 self.faults += u64::from(!is_right);
             } else if self.state.rows > 0 {
-                self.add_row(&mut go_on)?;
+                self.add_row(guard, &mut go_on)?;
             } else {
-                self.state.proof = smaller_sign(&self.state.proof, self.modulus.divisors()[0].modulus())?;
-                if verify_vartime(self.claim(), &self.state.proof)? {
+                // The state changes only once nothing can fail, or it would be left without its seal.
+                let proof = smaller_sign(&self.state.proof, self.modulus.modulus())?;
+                if guard.unwatched(|| verify_vartime(guard, self.claim(), &proof))? {
+                    self.state.proof = proof;
                     (self.seals[1], self.row) = (self.state_seal(), None);
                     return Ok(Some([&self.state.value, &self.state.proof]));
                 }
@@ -158,41 +168,37 @@ impl Prover {
     }
 
     /// Works through one stretch, and keeps it if it is right.
-    fn square(&mut self, go_on: &mut impl FnMut(f64) -> bool) -> Result<bool, Error> {
+    fn square(&mut self, guard: &Guard, go_on: &mut impl FnMut(f64) -> bool) -> Result<bool, Error> {
         let (len, stride, start) = (self.len(), self.plan.stride(), self.state.done);
         let block = self.plan.block.min(self.count - start);
         let end = start + block * ((self.count - start) / block).min(MOST_BLOCKS);
         let [mut last, mut left, mut right] = [Words::zeroed(len)?, Words::zeroed(len)?, Words::zeroed(len)?];
         let mut slots = self.modulus.slots(3)?;
         let ([x, product, first], _) = slots.split();
-        let mut session = self.modulus.session()?;
+        let mut session = self.modulus.session(guard)?;
 
-        enter(&mut session, x, &self.state.value);
+        session.load_and_enter(x, &[&self.state.value]);
+        session.load_and_enter(first, &[&self.state.value]);
         session.one(product);
-        let mut done = start;
-        loop {
-            (0..block).for_each(|_| session.square(x));
+        // The chain goes on from what was stored, so the check covers the very words that are kept.
+        let keep = |session: &mut Session, x: &mut Slot, place: &mut [u64]| {
+            session.leave_and_store(&mut [place], x);
+            session.load_and_enter(x, &[place]);
+        };
+        let (mut done, progress) = (start, self.progress_after());
+        gerbicz::stretch(&mut session, [first, x, product], block, |session, x| {
             #[cfg(test)]
-            super::tests::strike(&mut session, x);
+            super::tests::strike(session, x);
             done += block;
-            let ends = !go_on(self.progress_at(done, self.state.rows)) || done == end;
-            // The chain goes on from what was stored, so the check covers the very words that are kept.
             if done.is_multiple_of(stride) {
-                let entry = &mut self.state.table[(done / stride) as usize * len..][..len];
-                leave(&mut session, entry, x);
-                enter(&mut session, x, entry);
+                keep(session, x, &mut self.state.table[(done / stride) as usize * len..][..len]);
             }
+            let ends = !go_on(progress(done)) || done == end;
             if ends {
-                break;
+                keep(session, x, &mut last);
             }
-            session.multiply(product, x);
-        }
-        leave(&mut session, &mut last, x);
-        enter(&mut session, x, &last);
-        enter(&mut session, first, &self.state.value);
-        session.multiply(x, product);
-        session.multiply(first, product);
-        (0..block).for_each(|_| session.square(first));
+            ends
+        })?;
         session.store(&mut [&mut left], first);
         session.store(&mut [&mut right], x);
 
@@ -206,13 +212,13 @@ impl Prover {
     }
 
     /// After a stop, the next call goes on with the same row.
-    fn add_row(&mut self, go_on: &mut impl FnMut(f64) -> bool) -> Result<(), Error> {
+    fn add_row(&mut self, guard: &Guard, go_on: &mut impl FnMut(f64) -> bool) -> Result<(), Error> {
         let progress = self.progress();
         let row = match &mut self.row {
             Some(row) => row,
-            None => self.row.insert(self.prepare_rows()?),
+            None => self.row.insert(guard.unwatched(|| self.prepare_rows(guard))?),
         };
-        let mut session = self.modulus.session()?;
+        let mut session = self.modulus.session(guard)?;
         if row.is_finished() {
             row.begin(&mut session, &self.state.proof);
         }
@@ -226,15 +232,16 @@ impl Prover {
         }
         #[cfg(test)]
         super::tests::strike(&mut session, row.proof());
-        leave(&mut session, &mut self.state.proof, row.proof());
+        session.leave_and_store(&mut [&mut self.state.proof], row.proof());
         self.state.rows -= 1;
         self.seals[1] = self.state_seal();
         Ok(())
     }
 
-    fn prepare_rows(&self) -> Result<Row, Error> {
+    fn prepare_rows(&self, guard: &Guard) -> Result<Row, Error> {
         self.check_seals()?;
-        let quotient = Quotient::new(self.plan, self.count, challenge(self.claim())?, self.state.rows)?;
-        Row::new(&self.modulus, self.state.table.chunks(self.len()), quotient, self.plan.width)
+        let quotient =
+            Quotient::new(guard, self.plan, self.count, challenge(guard, self.claim())?, self.state.rows)?;
+        Row::new(guard, &self.modulus, self.state.table.chunks(self.len()), quotient, self.plan.width)
     }
 }

@@ -6,7 +6,7 @@
 use super::plan::Plan;
 use crate::algorithm::pow_vartime;
 use crate::error::Error;
-use crate::kernel::{Choice, Moduli, words};
+use crate::kernel::{Choice, Guard, Moduli, words};
 
 pub struct Quotient {
     plan: Plan,
@@ -20,19 +20,19 @@ pub struct Quotient {
 
 impl Quotient {
     /// Starts with row `rows - 1`.
-    pub fn new(plan: Plan, count: u64, prime: [u64; 4], rows: u64) -> Result<Self, Error> {
+    pub fn new(guard: &Guard, plan: Plan, count: u64, prime: [u64; 4], rows: u64) -> Result<Self, Error> {
         let mut quotient = Self { plan, count, prime, rows, remainders: Vec::new() };
         quotient.remainders.try_reserve_exact(plan.entries(count))?;
         let Some(lowest) = quotient.exponent(0) else { return Ok(quotient) };
         quotient.remainders.resize(plan.entries(lowest), [0; 4]);
 
         // From the highest entry down, each remainder is `2^stride` times the one before.
-        let modulus = Moduli::new(&prime, Choice::Auto)?;
+        let modulus = Moduli::new(guard, &prime, Choice::Auto)?;
         let (mut slots, mut plain) = (modulus.slots(2)?, [0; 4]);
         let ([x, factor], _) = slots.split();
-        let mut session = modulus.session()?;
+        let mut session = modulus.session(guard)?;
         for (slot, exponent) in [(&mut *x, lowest % plan.stride()), (&mut *factor, plan.stride())] {
-            pow_vartime(&modulus, &mut plain, &[2], &[exponent])?;
+            pow_vartime(guard, &modulus, &mut plain, &[2], &[exponent])?;
             session.load(slot, &[&plain]);
         }
         session.enter(factor);

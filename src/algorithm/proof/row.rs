@@ -3,9 +3,9 @@
 //! From the highest digit down, a product gains that digit's entries and then joins the proof. So each
 //! entry joins the proof as many times as its digit says.
 
-use super::{enter, quotient::Quotient};
+use super::quotient::Quotient;
 use crate::error::Error;
-use crate::kernel::{Moduli, Session, Slot, Slots, try_collect};
+use crate::kernel::{Guard, Moduli, Session, Slot, Slots, try_collect};
 
 /// The step in which the product joins the proof. Any other is the index of an entry.
 const JOIN: u16 = u16::MAX;
@@ -28,13 +28,14 @@ pub struct Row {
 
 impl Row {
     pub fn new<'a>(
+        guard: &Guard,
         modulus: &Moduli,
         entries: impl ExactSizeIterator<Item = &'a [u64]>,
         quotient: Quotient,
         width: u64,
     ) -> Result<Self, Error> {
-        let (mut table, mut session) = (modulus.slots(entries.len())?, modulus.session()?);
-        entries.enumerate().for_each(|(i, entry)| enter(&mut session, &mut table[i], entry));
+        let (mut table, mut session) = (modulus.slots(entries.len())?, modulus.session(guard)?);
+        entries.enumerate().for_each(|(i, entry)| session.load_and_enter(&mut table[i], &[entry]));
         let zeros = |len| try_collect::<_, Error>((0..len).map(|_| Ok(0)));
         let (digits, places) = (zeros(table.count())?, zeros(1 << width)?);
         let steps = zeros(digits.len() + places.len())?;
@@ -51,7 +52,7 @@ impl Row {
 
     /// Starts the next row, from the proof so far.
     pub fn begin(&mut self, session: &mut Session, proof: &[u64]) {
-        enter(session, &mut self.sums[0], proof);
+        session.load_and_enter(&mut self.sums[0], &[proof]);
         (0..self.width).for_each(|_| session.square(&mut self.sums[0]));
         session.one(&mut self.sums[1]);
 

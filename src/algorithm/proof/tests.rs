@@ -1,11 +1,11 @@
 use super::plan::Plan;
 use super::*;
-use crate::kernel::{Session, Slot};
+use crate::kernel::{Session, Slot, watched};
 use crate::testing::{choices, number, random, two_to};
 use fastrand::Rng;
 use num_bigint::BigUint;
 use std::cell::RefCell;
-use std::ops::ControlFlow::{Break, Continue};
+use std::ops::ControlFlow::{self, Break, Continue};
 
 type Damage = Box<dyn FnMut(&mut Session, &mut Slot)>;
 
@@ -32,11 +32,11 @@ impl Job {
     }
 
     fn modulus(&self, choice: Choice) -> Moduli {
-        Moduli::new(&self.n.to_u64_digits(), choice).unwrap()
+        Moduli::new(&Guard::new(), &self.n.to_u64_digits(), choice).unwrap()
     }
 
     fn prover(&self, choice: Choice) -> Result<Prover, Error> {
-        Prover::new_vartime(self.modulus(choice), &self.x.to_u64_digits(), self.count)
+        Prover::new_vartime(&Guard::new(), self.modulus(choice), &self.x.to_u64_digits(), self.count)
     }
 
     fn with_claim<T>(&self, y: &BigUint, work: impl FnOnce(Claim) -> Result<T, Error>) -> T {
@@ -46,7 +46,11 @@ impl Job {
     }
 
     fn verify(&self, y: &BigUint, proof: &BigUint) -> bool {
-        self.with_claim(y, |claim| verify_vartime(claim, &proof.to_u64_digits()))
+        self.with_claim(y, |claim| verify_vartime(&Guard::new(), claim, &proof.to_u64_digits()))
+    }
+
+    fn challenge(&self, y: &BigUint) -> BigUint {
+        number(&self.with_claim(y, |claim| challenge(&Guard::new(), claim)))
     }
 
     fn result(&self) -> BigUint {
@@ -55,7 +59,7 @@ impl Job {
 
     /// What the definition gives for the challenge of `y`, true or not.
     fn proof_for(&self, y: &BigUint) -> BigUint {
-        let quotient = two_to(self.count as usize) / (number(&self.with_claim(y, challenge)) * 2u8);
+        let quotient = two_to(self.count as usize) / (self.challenge(y) * 2u8);
         let proof = self.x.modpow(&quotient, &self.n);
         (&self.n - &proof).min(proof)
     }
@@ -67,8 +71,13 @@ impl Job {
     }
 }
 
+/// Whether the prover finishes before `watch` stops it.
+fn run(prover: &mut Prover, watch: impl Fn(f64) -> ControlFlow<()>) -> Result<bool, Error> {
+    Ok(watched(Some(&watch), |guard| prover.run(guard))?.is_some())
+}
+
 fn finish(prover: &mut Prover) -> Result<[BigUint; 2], Error> {
-    Ok(prover.run(&mut |_| Continue(()))?.unwrap().map(number))
+    Ok(prover.run(&Guard::new())?.unwrap().map(number))
 }
 
 #[test]
@@ -108,7 +117,7 @@ fn a_proof_holds_for_its_own_claim_alone() {
 fn the_cheater_who_negates_the_result_beats_the_plain_scheme_and_not_this_one() {
     let job = Job::new(512, 1000);
     let (n, lie) = (&job.n, &job.n - job.result());
-    let prime = number(&job.with_claim(&lie, challenge));
+    let prime = job.challenge(&lie);
     let forged = n - job.x.modpow(&(two_to(1000) / &prime), n);
     assert_eq!(forged.modpow(&prime, n) * job.x.modpow(&(two_to(1000) % &prime), n) % n, lie);
     for proof in [forged, job.proof_for(&lie)] {
@@ -137,8 +146,9 @@ fn values_that_meet_the_equation_but_are_not_units_are_refused() {
 #[test]
 fn a_run_goes_on_from_any_stop_or_checkpoint_on_any_kernel() {
     let (job, choices, mut rng) = (Job::new(600, 20_011), choices(), Rng::with_seed(1));
+    fastrand::seed(1);
     let (mut prover, mut resumed) = (job.prover(Choice::Auto).unwrap(), [0; 2]);
-    while prover.run(&mut |_| if rng.u8(..4) == 0 { Break(()) } else { Continue(()) }).unwrap().is_none() {
+    while !run(&mut prover, |_| if fastrand::u8(..4) == 0 { Break(()) } else { Continue(()) }).unwrap() {
         if rng.bool() {
             let (saved, progress) = (prover.checkpoint().unwrap(), prover.progress());
             prover = job.prover(choices[rng.usize(..choices.len())]).unwrap();
@@ -158,7 +168,7 @@ fn a_run_goes_on_from_any_stop_or_checkpoint_on_any_kernel() {
 fn a_checkpoint_that_is_damaged_or_foreign_changes_nothing() {
     let job = Job::new(100, 3000);
     let mut prover = job.prover(Choice::Auto).unwrap();
-    prover.run(&mut |done| if done < 0.1 { Continue(()) } else { Break(()) }).unwrap();
+    run(&mut prover, |done| if done < 0.1 { Continue(()) } else { Break(()) }).unwrap();
     let saved = prover.checkpoint().unwrap();
     for at in 0..saved.len() {
         let mut flipped = saved.clone();
@@ -208,10 +218,10 @@ fn a_lasting_fault_ends_a_run_however_often_it_stops() {
         let mut prover = Job::new(100, 700).prover(Choice::Auto).unwrap();
         DAMAGE.set(None);
         while in_proof && prover.squarings_done() < 700 {
-            prover.run(&mut |_| Break(())).unwrap();
+            run(&mut prover, |_| Break(())).unwrap();
         }
         DAMAGE.set(Some(Box::new(|_, x| x.clear())));
-        let error = (0..1000).find_map(|_| prover.run(&mut |_| step).err());
+        let error = (0..1000).find_map(|_| run(&mut prover, |_| step).err());
         assert_eq!((error, prover.faults), (Some(Error::FaultyMachine), 5));
     }
 }
@@ -221,11 +231,11 @@ fn every_checkpoint_can_mend_a_faulty_proof() {
     let job = Job::new(100, 700);
     let mut prover = job.prover(Choice::Auto).unwrap();
     while prover.squarings_done() < 700 {
-        prover.run(&mut |_| Break(())).unwrap();
+        run(&mut prover, |_| Break(())).unwrap();
     }
     strike_once(0, |session, x| session.load(x, &[&[7]]));
     let mut saved = Vec::new();
-    while prover.run(&mut |_| Break(())).unwrap().is_none() {
+    while !run(&mut prover, |_| Break(())).unwrap() {
         saved.push(prover.checkpoint().unwrap());
     }
     assert_eq!(prover.faults, 1);
@@ -240,7 +250,7 @@ fn every_checkpoint_can_mend_a_faulty_proof() {
 fn a_value_that_changes_in_memory_is_neither_saved_nor_used() {
     for in_table in [false, true] {
         let mut prover = Job::new(100, 3000).prover(Choice::Auto).unwrap();
-        prover.run(&mut |done| if done < 0.3 { Continue(()) } else { Break(()) }).unwrap();
+        run(&mut prover, |done| if done < 0.3 { Continue(()) } else { Break(()) }).unwrap();
         *(if in_table { &mut prover.state.table[5] } else { &mut prover.state.value[0] }) ^= 4;
         assert_eq!([prover.checkpoint().err(), finish(&mut prover).err()], [Some(Error::FaultyMachine); 2]);
     }
@@ -263,7 +273,7 @@ fn the_longest_run_takes_under_256_mb_on_any_kernel() {
     for (len, choice) in
         [32, 256, 512, 1024].into_iter().flat_map(|len| choices().into_iter().map(move |c| (len, c)))
     {
-        let modulus = Moduli::new(&vec![u64::MAX; len], choice).unwrap();
+        let modulus = Moduli::new(&Guard::new(), &vec![u64::MAX; len], choice).unwrap();
         let entries = Plan::new(64 * len, u64::MAX).entries(u64::MAX);
         // Plain, in the checkpoint that it resumed from and in the next, as a slot, and its digit's state.
         let bytes = entries * (3 * 8 * len + modulus.slot_bytes() + 40);

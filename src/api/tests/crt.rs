@@ -57,6 +57,31 @@ fn crt_keys_from_the_values_in_key_files() {
 }
 
 #[test]
+fn private_values_are_those_of_the_definition() {
+    // The arithmetic needs no primes. These share any power of two and any odd divisor in `p - 1` and `q - 1`.
+    let (rng, mut fit) = (&mut Rng::with_seed(19), 0);
+    for round in 0..600 {
+        let common = random(rng, 1 + round % 70) << (1 + round % 67);
+        let [p, q] = [round % 130, round % 97].map(|bits| &common * random(rng, 1 + bits) + 1u8);
+        let e = [3u8.into(), 65_537u32.into(), odd(rng, 300), 6u8.into()][round % 4].clone();
+        let Some(q_inv) = q.modinv(&p) else { continue };
+        let (mut divisor, mut rest) = (&p - 1u8, &q - 1u8);
+        while rest != BigUint::ZERO {
+            (rest, divisor) = (divisor % &rest, rest);
+        }
+        let d = e.modinv(&((&p - 1u8) * (&q - 1u8) / divisor)).ok_or(Error::UnfitExponent);
+        let expected = d.map(|d| [&d, &(&d % (&p - 1u8)), &(&d % (&q - 1u8)), &q_inv].map(ours));
+        let [p, q] = [p, q].map(|prime| OddModulus::new(&ours(&prime)).unwrap());
+        assert_eq!(CrtKey::private_values(&p, &q, &ours(&e)), expected, "{round}");
+        fit += usize::from(expected.is_ok());
+    }
+    assert!(fit > 200);
+    let error = |p, q, e: u64| CrtKey::from_primes(&modulus(p), &modulus(q), &e.into()).err();
+    assert_eq!([0, 1, 5].map(|e| error(61, 53, e)), [Some(Error::UnfitExponent); 3]);
+    assert_eq!([error(61, 61, 17), error(61, 1, 17)], [Some(Error::NotCoprime), Some(Error::InvalidKey)]);
+}
+
+#[test]
 fn crt_moduli_of_any_coprime_factors() {
     let rng = &mut Rng::with_seed(18);
     let shapes: [&[usize]; 6] =

@@ -4,6 +4,7 @@
 mod x86 {
     pub mod cases;
     pub mod children;
+    pub mod heap;
     pub mod keys;
     pub mod primes;
     pub mod protocol;
@@ -28,8 +29,11 @@ fn main() {
         ["trace", name] => x86::trace::check(named(name), &x86::trace::usual_cases(named(name))),
         ["trace-all", name] => x86::trace::check(named(name), &x86::cases::all(named(name))),
         ["stack", name] => x86::stack::check(named(name)),
+        ["heap", name] => x86::heap::check(named(name)),
         ["timing"] => x86::timing::report(),
-        _ => panic!("the arguments must be timing, or taint, trace, trace-all or stack and a multiplier"),
+        _ => {
+            panic!("the arguments must be timing, or taint, trace, trace-all, stack or heap and a multiplier")
+        }
     }
 }
 

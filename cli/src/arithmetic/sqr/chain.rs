@@ -1,29 +1,18 @@
-//! Squaring that notices wrong results, by Gerbicz's check.
-//!
-//! A *stretch* is `k` blocks of `L` squarings, with the values `u[0]` to `u[k]` at their ends. Each is
-//! the one before to the power `2^L`, so with `p = u[1] ... u[k-1]`,
-//!
-//! ```text
-//! (u[0] p)^(2^L) = p u[k]
-//! ```
-//!
-//! That costs one product for each block and one more block. For `k = 1` it is doing the work twice.
+//! A chain of squarings modulo any number, in stretches that the crate's Gerbicz check covers.
 
 use anyhow::{Result, ensure};
 use num_bigint::BigUint;
 use num_integer::Integer;
+use powm::internal::gerbicz::{self, MOST_BLOCKS, MOST_FAILURES_IN_A_ROW, Squarer};
 use powm::{Error, Modulus, Number};
 
 use super::Job;
 
 /// A block's product and conversions cost some 20 squarings, which is 0.25% of this.
 const LONGEST_BLOCK: u64 = 8192;
-/// The check's own block is 0.2% of this.
-const MOST_BLOCKS: u64 = 512;
 /// No prime divides N more than 2^16 times. After this many squarings, each prime power of N
 /// either divides the value or has no factor in common with it, and that stays so.
 const SETTLED: u64 = 16;
-const MOST_FAILURES_IN_A_ROW: u32 = 5;
 
 /// `L` and `k` for a stretch of at most this many squarings. Blocks shrink towards the end of a run,
 /// until the last squaring is checked.
@@ -35,19 +24,18 @@ pub fn plan(squarings: u64) -> (u64, u64) {
     (block, (squarings / block).min(MOST_BLOCKS))
 }
 
-/// Tests put faults in between.
-pub trait Arithmetic {
-    fn square(&self, x: &Number, count: u64) -> Result<Number, Error>;
-    fn multiply(&self, a: &Number, b: &Number) -> Result<Number, Error>;
-}
+/// The arithmetic, which tests replace by one with faults.
+pub struct Plain<'a>(pub &'a Modulus);
 
-impl Arithmetic for Modulus {
-    fn square(&self, x: &Number, count: u64) -> Result<Number, Error> {
-        self.square_repeatedly_vartime(x, count)
+impl Squarer for Plain<'_> {
+    type Value = Number;
+
+    fn square(&mut self, x: &mut Number, count: u64) -> Result<(), Error> {
+        self.0.square_repeatedly_vartime(x, count).map(|result| *x = result)
     }
 
-    fn multiply(&self, a: &Number, b: &Number) -> Result<Number, Error> {
-        self.mul_vartime(a, b)
+    fn multiply(&mut self, x: &mut Number, y: &Number) -> Result<(), Error> {
+        self.0.mul_vartime(x, y).map(|result| *x = result)
     }
 }
 
@@ -75,14 +63,14 @@ impl State {
 }
 
 pub struct Chain<'a, A> {
-    arithmetic: &'a A,
+    arithmetic: A,
     job: &'a Job,
     good: State,
     failures: u32,
 }
 
-impl<'a, A: Arithmetic> Chain<'a, A> {
-    pub fn new(arithmetic: &'a A, job: &'a Job) -> Self {
+impl<'a, A: Squarer<Value = Number>> Chain<'a, A> {
+    pub fn new(arithmetic: A, job: &'a Job) -> Self {
         Self { arithmetic, job, good: State::new(0, job.base.clone()), failures: 0 }
     }
 
@@ -106,27 +94,28 @@ impl<'a, A: Arithmetic> Chain<'a, A> {
     /// hears the position after each block, and can end the stretch there.
     pub fn advance(&mut self, limit: u64, mut go_on: impl FnMut(u64) -> bool) -> Result<Verdict> {
         let limit = if self.done() < SETTLED { SETTLED } else { limit };
-        let (arithmetic, (block, most)) = (self.arithmetic, plan(limit.min(self.job.count - self.done())));
-        let first = Number::from(self.value()?);
-        let (mut last, mut product, mut blocks) = (arithmetic.square(&first, block)?, Number::from(1), 1);
-        while go_on(self.done() + blocks * block) && blocks < most {
-            product = arithmetic.multiply(&product, &last)?;
-            last = arithmetic.square(&last, block)?;
+        let (done, (block, most)) = (self.done(), plan(limit.min(self.job.count - self.done())));
+        let [mut left, mut right, mut product] =
+            [self.value()?.into(), self.value()?.into(), Number::from(1)];
+        let (mut blocks, mut next) = (0, State::new(done, BigUint::ZERO));
+        gerbicz::stretch(&mut self.arithmetic, [&mut left, &mut right, &mut product], block, |_, x| {
             blocks += 1;
-        }
+            let ends = !go_on(done + blocks * block) || blocks == most;
+            if ends {
+                // The check reads the very value that is kept.
+                next = State::new(done + blocks * block, (&*x).into());
+                *x = (&next.value).into();
+            }
+            ends
+        })?;
 
-        // The check reads the very values that are kept.
-        let next = State::new(self.done() + blocks * block, (&last).into());
         let (first, last) = (self.value()?, &next.value);
-        let expected = arithmetic.square(&arithmetic.multiply(&first.into(), &product)?, block)?;
-        let holds = expected == arithmetic.multiply(&product, &last.into())?;
-        // The equation is blind modulo any factor that the product shares with N, and a fault that
-        // zeroes a value makes it 0 = 0. So the common factor must be the one that x brought.
+        // The equation is blind modulo a factor of N in the product, so that must be the one that x brought.
         let common = |value: &BigUint| value.gcd(&self.job.modulus);
         let brought = common(first);
         let sighted = blocks == 1 || (common(last) == brought && common(&(&product).into()) == brought);
 
-        if holds && sighted {
+        if left == right && sighted {
             (self.good, self.failures) = (next, 0);
             return Ok(Verdict::Right);
         }
@@ -164,9 +153,10 @@ mod tests {
             Self { modulus, hits, damage, operations: 0.into(), squarings: 0.into() }
         }
 
-        fn deliver(&self, result: Number) -> Result<Number, Error> {
-            let hit = (self.hits)(self.operations.replace(self.operations.get() + 1));
-            Ok(if hit { (&(self.damage)((&result).into())).into() } else { result })
+        fn deliver(&self, result: &mut Number) {
+            if (self.hits)(self.operations.replace(self.operations.get() + 1)) {
+                *result = (&(self.damage)((&*result).into())).into();
+            }
         }
 
         /// The answer, and how many stretches were done again.
@@ -179,14 +169,16 @@ mod tests {
         }
     }
 
-    impl<F: Fn(u64) -> bool> Arithmetic for Faulty<F> {
-        fn square(&self, x: &Number, count: u64) -> Result<Number, Error> {
+    impl<F: Fn(u64) -> bool> Squarer for &Faulty<F> {
+        type Value = Number;
+
+        fn square(&mut self, x: &mut Number, count: u64) -> Result<(), Error> {
             self.squarings.update(|squarings| squarings + count);
-            self.deliver(self.modulus.square(x, count)?)
+            Plain(&self.modulus).square(x, count).map(|()| self.deliver(x))
         }
 
-        fn multiply(&self, a: &Number, b: &Number) -> Result<Number, Error> {
-            self.deliver(self.modulus.multiply(a, b)?)
+        fn multiply(&mut self, x: &mut Number, y: &Number) -> Result<(), Error> {
+            Plain(&self.modulus).multiply(x, y).map(|()| self.deliver(x))
         }
     }
 

@@ -20,7 +20,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use super::input::{self, not_an_option};
 use super::modulus::{self, ModulusOption};
 use super::{INPUT_HELP, WrongCall, count::CountOption};
-use chain::{Chain, Verdict};
+use chain::{Chain, Plain, Verdict};
 use checkpoint::Checkpoint;
 use pace::Pace;
 
@@ -125,7 +125,7 @@ pub fn print(options: Options, out: &mut impl Write) -> Result<()> {
 }
 
 fn square(modulus: &Modulus, job: &Job, run: &Run) -> Result<BigUint> {
-    let mut chain = Chain::new(modulus, job);
+    let mut chain = Chain::new(Plain(modulus), job);
     if let Some(checkpoint) = &run.checkpoint {
         if let Some((done, value)) = checkpoint.load(job)? {
             chain.resume(done, value);

@@ -4,8 +4,9 @@ use std::hint::black_box;
 
 use fastrand::Rng;
 use num_bigint::BigUint;
-use powm::internal::{self, Choice, Factor, Moduli, Multiplier};
-use powm::{CrtKey, Error, FixedBase, Number, OddModulus, comba, pow_batch};
+use powm::internal::{self, Choice, Factor, Moduli, Multiplier, guard};
+use powm::{CrtKey, Error, FixedBase, Number, OddModulus, PrimeKind, comba, pow_batch};
+use zeroize::Zeroizing;
 
 use super::keys::{E, Key};
 
@@ -25,12 +26,20 @@ pub enum Case {
     Protocol { prime_bits: usize },
     /// The rest of the crate's constant-time functions.
     OtherFunctions { bits: usize },
+    /// An inverse, and nothing after it that could wipe its traces.
+    Inverse { prime_bits: usize },
+    /// An RSA key's private values from its primes, likewise.
+    PrivateValues { prime_bits: usize },
+    /// A copy of a modulus, likewise.
+    Clone { bits: usize },
+    /// The search for a secret prime. The secret is the seed of its random bytes.
+    Search { kind: PrimeKind, bits: usize },
     /// A control, which branches on its exponent.
     LeakyBranch,
     /// A control, which only looks up a table at a secret index.
     LeakyAddress,
-    /// A control, which leaves its exponent on the stack.
-    LeakyStack,
+    /// A control, which leaves its exponent on the stack and in freed memory.
+    LeakyMemory,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,8 +59,12 @@ fn words(value: &BigUint, bits: usize) -> Vec<u64> {
 }
 
 fn number(words: &[u64]) -> Number {
-    let bytes: Vec<_> = words.iter().rev().flat_map(|word| word.to_be_bytes()).collect();
-    Number::from_be_bytes(&bytes).unwrap()
+    // SAFETY: any words are bytes. A copy would leave traces of its own.
+    Number::from_le_bytes(unsafe { words.align_to().1 }).unwrap()
+}
+
+fn boxed<T>(object: T) -> Box<T> {
+    black_box(Box::new(object))
 }
 
 fn products<const N: usize>(a: &[u64], b: &[u64]) -> [[[u64; N]; 2]; 2] {
@@ -79,10 +92,15 @@ impl Case {
                 (0..count).flat_map(|_| power(bits, exponent_bits)).collect()
             }
             Self::FixedBase { bits, exponent_bits } => power(bits, exponent_bits).into(),
-            Self::OtherFunctions { bits } | Self::Residues { bits } => power(bits, 64).into(),
-            Self::LeakyBranch | Self::LeakyAddress | Self::LeakyStack => power(64, 64).into(),
+            Self::OtherFunctions { bits } | Self::Residues { bits } | Self::Clone { bits } => {
+                power(bits, 64).into()
+            }
+            Self::Search { .. } => vec![value(64)],
+            Self::LeakyBranch | Self::LeakyAddress | Self::LeakyMemory => power(64, 64).into(),
             Self::ProviderKey { prime_bits }
             | Self::CrateKey { prime_bits }
+            | Self::Inverse { prime_bits }
+            | Self::PrivateValues { prime_bits }
             | Self::Protocol { prime_bits } => {
                 let Key { primes: [p, q], n, d } = Key::new(prime_bits, pattern == Pattern::Ones);
                 // Under `Zeros`, the input is zero and so is each half of the result.
@@ -98,58 +116,72 @@ impl Case {
     /// Returns the bytes of the results. Panics unless the multiplier's kernel does the work.
     pub fn run(self, multiplier: &'static Multiplier, secrets: &Secrets) -> Result<Vec<u8>, Error> {
         let (choice, kernel) = (Choice::Forced(multiplier), multiplier.kernel);
+        // Objects go on the heap, as in C and Python, so that their own bytes are freed too.
         let odd = |words: &[u64]| {
-            OddModulus::with_choice(&number(words), choice).inspect(|n| assert_eq!(n.kernel(), kernel))
+            OddModulus::with_choice(&number(words), choice)
+                .inspect(|n| assert_eq!(n.kernel(), kernel))
+                .map(boxed)
         };
         let bytes = |words: &[u64]| words.iter().flat_map(|word| word.to_le_bytes()).collect();
         match (self, &secrets[..]) {
             (Self::Power { count, exponent_bits, .. }, _) => {
                 let list = |i| secrets.iter().skip(i).step_by(3).map(Vec::as_slice).collect::<Vec<_>>();
-                let [group] = &Moduli::plan(&list(0), choice, internal::Burst::Long)?[..] else {
-                    panic!("the moduli are apart")
-                };
-                assert_eq!(group.multiplier(), multiplier);
-                let mut results = vec![0; count * secrets[0].len()];
+                let mut results = Zeroizing::new(vec![0; count * secrets[0].len()]);
                 let mut out: Vec<_> = results.chunks_mut(secrets[0].len()).collect();
-                internal::pow(group, &mut out, &list(1), &list(2), exponent_bits)?;
+                guard(|guard| {
+                    let [group] = &Moduli::plan(guard, &list(0), choice, internal::Burst::Long)?[..] else {
+                        panic!("the moduli are apart")
+                    };
+                    assert_eq!(group.multiplier(), multiplier);
+                    internal::pow(guard, group, &mut out, &list(1), &list(2), exponent_bits)
+                })?;
                 Ok(bytes(&results))
             }
             (Self::ProviderKey { .. }, [p, q, dp, dq, coefficient, n, _, input]) => {
                 let factors =
                     [(q, dq), (p, dp)].map(|(prime, exponent)| Factor { prime, exponent, coefficient });
-                let mut out = vec![0; n.len()];
-                internal::CrtKey::new(&factors, choice)?.pow(
-                    &mut out,
-                    input,
-                    &Moduli::for_bursts(n, choice, internal::Burst::Brief)?,
-                    &[E],
-                )?;
+                let mut out = Zeroizing::new(vec![0; n.len()]);
+                guard(|guard| {
+                    let n = Moduli::for_bursts(guard, n, choice, internal::Burst::Brief)?;
+                    internal::CrtKey::new(guard, &factors, choice)?.pow(guard, &mut out, input, &n, &[E])
+                })?;
                 Ok(bytes(&out))
             }
             (Self::CrateKey { .. }, [p, q, .., d, input]) => {
-                let key = CrtKey::new(&[&odd(p)?, &odd(q)?], &number(d), &E.into())?;
+                let key = boxed(CrtKey::new(&[&*odd(p)?, &*odd(q)?], &number(d), &E.into())?);
                 Ok(key.pow(&number(input))?.to_be_bytes())
             }
             (Self::Residues { .. }, [n, base, exponent]) => {
                 let short = Number::from_be_bytes(&[exponent[0] as u8])?;
-                Ok(super::protocol::residues(&odd(n)?, &number(base), &short)?.to_be_bytes())
+                Ok(super::protocol::residues(&*odd(n)?, &number(base), &short)?.to_be_bytes())
             }
             (Self::Protocol { .. }, [p, q, dp, dq, coefficient, _, d, input]) => {
                 let short = Number::from_be_bytes(&[d[1] as u8])?;
                 let numbers = [number(dp), number(dq), number(coefficient), number(input), short];
-                Ok(super::protocol::run([&odd(p)?, &odd(q)?], &numbers)?.to_be_bytes())
+                Ok(super::protocol::run([&*odd(p)?, &*odd(q)?], &numbers)?.to_be_bytes())
             }
             (Self::FixedBase { exponent_bits, .. }, [n, base, exponent]) => {
-                let table = FixedBase::new(&odd(n)?, &number(base), exponent_bits, 32 << 10)?;
+                let table = boxed(FixedBase::new(&*odd(n)?, &number(base), exponent_bits, 32 << 10)?);
                 Ok(table.pow(&number(exponent))?.to_be_bytes())
             }
             (Self::OtherFunctions { .. }, [n, base, exponent]) => {
                 black_box((products::<2>(n, base), products::<4>(n, base), products::<9>(n, base)));
                 let (n, base, exponent) = (odd(n)?, number(base), number(exponent));
-                let batch = pow_batch(&[(&n, &base, &exponent), (&n, &exponent, &exponent)])?;
+                let batch = pow_batch(&[(&*n, &base, &exponent), (&*n, &exponent, &exponent)])?;
                 let product = n.mul(&batch[0], &n.pow(&batch[1], &exponent)?)?;
                 black_box(product == base);
                 Ok(n.square_repeatedly(&n.pow_vartime(&product, &E.into())?, 3)?.to_be_bytes())
+            }
+            (Self::Inverse { .. }, [p, q, ..]) => Ok(odd(p)?.invert(&number(q))?.to_be_bytes()),
+            (Self::PrivateValues { .. }, [p, q, ..]) => {
+                Ok(CrtKey::private_values(&*odd(p)?, &*odd(q)?, &E.into())?[0].to_be_bytes())
+            }
+            (Self::Clone { .. }, [n, ..]) => {
+                black_box(odd(n)?.clone());
+                Ok(Vec::new())
+            }
+            (Self::Search { kind, bits }, [seed]) => {
+                super::primes::search(choice, kind, bits, false, seed[0], |_| ())
             }
             (Self::LeakyBranch, [n, base, exponent]) => {
                 Ok(odd(n)?.pow_vartime(&number(base), &number(&[exponent[0] & 0x1f]))?.to_be_bytes())
@@ -157,8 +189,8 @@ impl Case {
             (Self::LeakyAddress, [.., exponent]) => {
                 Ok(vec![black_box(&[0; 256])[exponent[0] as usize % 256]])
             }
-            (Self::LeakyStack, [.., exponent]) => {
-                black_box(&[exponent[0]; 512]);
+            (Self::LeakyMemory, [.., exponent]) => {
+                black_box((&[exponent[0]; 512], vec![exponent[0]]));
                 Ok(Vec::new())
             }
             _ => unreachable!("the secrets are this case's"),
@@ -196,6 +228,26 @@ fn lengths(multiplier: &Multiplier) -> Vec<Vec<usize>> {
     }
 }
 
+/// The cases after which the stack and freed memory are searched.
+pub fn with_traces(multiplier: &Multiplier) -> Vec<Case> {
+    let holds = |count, bits| (multiplier.holds)(internal::Shape { count, bits });
+    let powers = [(1, 1024), (1, 3072), (1, 6144), (1, 8192), (2, 1024), (2, 1536), (2, 2048), (4, 1024)];
+    let held = powers.into_iter().filter(|&(count, bits)| holds(count, bits));
+    let powers = held.map(|(count, bits)| Case::Power { count, bits, exponent_bits: 64 });
+    let rest = [
+        Case::ProviderKey { prime_bits: 1024 },
+        Case::CrateKey { prime_bits: 1024 },
+        Case::FixedBase { bits: 1024, exponent_bits: 64 },
+        Case::Residues { bits: 1024 },
+        Case::Inverse { prime_bits: 1024 },
+        Case::PrivateValues { prime_bits: 512 },
+        Case::Clone { bits: 1024 },
+        Case::Search { kind: PrimeKind::RsaFactor, bits: 520 },
+        Case::Search { kind: PrimeKind::Safe, bits: 129 },
+    ];
+    powers.chain(rest.into_iter().filter(|_| holds(1, 1024))).collect()
+}
+
 /// A short power at each of those lengths, and then the rest, if the multiplier serves any length.
 pub fn all(multiplier: &Multiplier) -> Vec<Case> {
     let shapes = (1..).zip(lengths(multiplier)).flat_map(|(count, lengths)| {
@@ -213,6 +265,7 @@ pub fn all(multiplier: &Multiplier) -> Vec<Case> {
         Case::FixedBase { bits: 1024, exponent_bits: 384 },
         Case::Residues { bits: 1024 },
         Case::Protocol { prime_bits: 512 },
+        Case::PrivateValues { prime_bits: 512 },
         Case::OtherFunctions { bits: 1000 },
     ];
     shapes.chain(windows).chain(rest).collect()

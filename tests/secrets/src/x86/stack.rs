@@ -4,7 +4,7 @@ use std::arch::asm;
 
 use powm::internal::Multiplier;
 
-use super::cases::Case;
+use super::cases::{self, Case};
 use super::children::for_each_pattern;
 
 const WORDS: usize = 8 << 10;
@@ -50,23 +50,18 @@ fn residue(case: Case, multiplier: &'static Multiplier) -> Vec<(usize, [u64; 2])
     });
     let (left, result) = random.split_at(WORDS);
     let is_result = |word: u64| result.contains(&word) || result.contains(&word.swap_bytes());
-    let differing = (0..WORDS).filter(|&i| left[i] != ones[i] && !is_result(left[i]));
+    // Two searches take different paths, so they leave different addresses and counts.
+    let is_incidental = |word: u64| matches!(case, Case::Search { .. }) && word >> 47 == 0;
+    let differing =
+        (0..WORDS).filter(|&i| left[i] != ones[i] && !is_result(left[i]) && !is_incidental(left[i]));
     differing.map(|i| (8 * (WORDS - i), [left[i], ones[i]])).collect()
 }
 
 pub fn check(multiplier: &'static Multiplier) {
-    let powers = [(1, 1024), (1, 3072), (1, 6144), (1, 8192), (2, 1024), (2, 1536), (2, 2048), (4, 1024)];
-    let held =
-        powers.into_iter().filter(|&(count, bits)| (multiplier.holds)(powm::internal::Shape { count, bits }));
-    let mut cases: Vec<_> =
-        held.map(|(count, bits)| Case::Power { count, bits, exponent_bits: 64 }).collect();
-    if (multiplier.holds)(powm::internal::Shape { count: 1, bits: 1024 }) {
-        cases.extend([Case::ProviderKey { prime_bits: 1024 }, Case::CrateKey { prime_bits: 1024 }]);
-        cases.extend([Case::FixedBase { bits: 1024, exponent_bits: 64 }, Case::Residues { bits: 1024 }]);
-    }
+    let cases = cases::with_traces(multiplier);
     let all = cases.iter().map(|&case| (case, residue(case, multiplier)));
     let leaks: Vec<_> = all.filter(|(_, residue)| !residue.is_empty()).collect();
     assert!(leaks.is_empty(), "{multiplier:?} leaves these words, at these depths: {leaks:x?}");
-    assert!(!residue(Case::LeakyStack, multiplier).is_empty(), "the control went unnoticed");
+    assert!(!residue(Case::LeakyMemory, multiplier).is_empty(), "the control went unnoticed");
     println!("{multiplier:?}: nothing secret stays on the stack in {} cases", cases.len());
 }

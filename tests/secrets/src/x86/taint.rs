@@ -26,6 +26,10 @@ fn request(code: usize, [a, b, c]: [usize; 3]) -> usize {
     answer
 }
 
+pub fn is_under_valgrind() -> bool {
+    request(RUNNING_ON_VALGRIND, [0; 3]) > 0
+}
+
 /// How many errors valgrind finds in the case, and its result.
 fn watch(case: Case, multiplier: &'static Multiplier) -> (usize, Result<Vec<u8>, Error>) {
     let secrets = case.secrets(Pattern::Random);
@@ -52,7 +56,7 @@ fn check_searches(multiplier: &'static Multiplier) {
             _ = request(MAKE_MEM_UNDEFINED, [bytes.as_ptr().expose_provenance(), bytes.len(), 0])
         };
         let before = request(COUNT_ERRORS, [0; 3]);
-        let result = primes::search(Choice::Forced(multiplier), kind, bits, is_public, taint);
+        let result = primes::search(Choice::Forced(multiplier), kind, bits, is_public, 1, taint);
         (request(COUNT_ERRORS, [0; 3]) - before, result)
     };
     for (kind, bits) in primes::SEARCHES {
@@ -67,7 +71,7 @@ fn check_searches(multiplier: &'static Multiplier) {
 }
 
 pub fn check(name: &str) {
-    assert!(request(RUNNING_ON_VALGRIND, [0; 3]) > 0, "this check needs valgrind");
+    assert!(is_under_valgrind(), "this check needs valgrind");
     // SAFETY: the process runs under valgrind.
     unsafe { powm::internal::admit_kernels_under_valgrind() };
     let multiplier = crate::named(name);

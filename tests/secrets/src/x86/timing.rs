@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use num_bigint::BigUint;
 use openssl_sys as ssl;
-use powm::internal::{Burst, Choice, Moduli, Multiplier, Shape, pow};
+use powm::internal::{Burst, Choice, Moduli, Multiplier, Shape, guard, pow};
 use powm_counts::{Counts, Operation};
 
 use super::keys::{E, Key};
@@ -75,7 +75,10 @@ fn kernel_row(multiplier: &'static Multiplier) {
     let len = if (multiplier.holds)(Shape { count: 1, bits: 1024 }) { 16 } else { 24 };
     let halves = Key::new(1024, false).primes.map(|prime| prime.to_u64_digits());
     let moduli = halves.map(|half| [&half[..len - 16], &half].concat());
-    let groups = Moduli::plan(&[&moduli[0], &moduli[1]], Choice::Forced(multiplier), Burst::Brief).unwrap();
+    let groups = guard(|guard| {
+        Moduli::plan(guard, &[&moduli[0], &moduli[1]], Choice::Forced(multiplier), Burst::Brief)
+    })
+    .unwrap();
     assert_eq!(groups[0].multiplier(), multiplier);
     let count = moduli.len() / groups.len();
     let words =
@@ -84,7 +87,10 @@ fn kernel_row(multiplier: &'static Multiplier) {
     row(&format!("`{}`", multiplier.name), KERNEL_TIME, 8 * len, words, |base: &[u64]| {
         let exponent = [base[0], base[1], base[len - 2], base[len - 1]];
         let mut out = results.each_mut().map(|result| &mut result[..]);
-        pow(&groups[0], &mut out[..count], &[base; 2][..count], &[&exponent[..]; 2][..count], 256).unwrap();
+        guard(|guard| {
+            pow(guard, &groups[0], &mut out[..count], &[base; 2][..count], &[&exponent[..]; 2][..count], 256)
+        })
+        .unwrap();
     });
 }
 

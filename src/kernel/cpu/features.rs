@@ -1,0 +1,115 @@
+//! What this CPU can run.
+
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+#[derive(Clone, Copy)]
+#[cfg_attr(not(vectors), allow(dead_code))]
+pub enum Feature {
+    /// AVX2 and FMA.
+    Fma = 1,
+    /// AVX-512 F, DQ, VL and IFMA.
+    Ifma = 2,
+    /// BMI2 and ADX.
+    Adx = 4,
+    /// An AMD core, whose vector adds and shuffles do not compete with its multiplier.
+    Amd = 8,
+    /// AVX-512 F, DQ and VL.
+    Avx512 = 16,
+    /// AVX2, and IFMA in the VEX encoding.
+    AvxIfma = 32,
+    /// RDTSCP, which tells the time and the core.
+    Clock = 64,
+}
+
+/// A set of features.
+#[derive(Clone, Copy)]
+pub struct Cpu(u8);
+
+impl Cpu {
+    #[inline]
+    pub fn this() -> Self {
+        match FEATURES.load(Relaxed) {
+            0 => Self::first_look(),
+            features => Self(features),
+        }
+    }
+
+    #[cold]
+    fn first_look() -> Self {
+        let [.., hidden, swapped] = *std::hint::black_box(&DISGUISE);
+        let features = DETECTED | (detect() & !hidden) ^ (swapped * Feature::Amd as u8);
+        FEATURES.store(features, Relaxed);
+        Self(features)
+    }
+
+    #[cfg(all(test, vectors, adx))]
+    pub fn with(features: &[Feature]) -> Self {
+        Self(features.iter().fold(0, |all, &feature| all | feature as u8))
+    }
+
+    #[inline]
+    pub fn has(self, feature: Feature) -> bool {
+        self.0 & feature as u8 != 0
+    }
+}
+
+const DETECTED: u8 = 0x80;
+
+/// A label, the features to hide, and whether to swap AMD and Intel. The tests change the last two bytes
+/// in a copy of a built library, so that the code that ships chooses as it would on another CPU.
+static DISGUISE: [u8; 19] = *b"powm-cpu-disguise\0\0";
+
+/// CPUID costs microseconds in a virtual machine. No lock guards the answer, as a fork could leave
+/// it held; threads that race store the same value.
+static FEATURES: AtomicU8 = AtomicU8::new(0);
+
+impl Feature {
+    #[inline]
+    #[cfg(target_arch = "x86_64")]
+    pub fn is_present(self) -> bool {
+        Cpu::this().has(self)
+    }
+
+    /// Takes the feature to be present, whatever CPUID says.
+    pub(crate) fn assume(self) {
+        FEATURES.store(DETECTED | detect() | self as u8, Relaxed);
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+fn detect() -> u8 {
+    /// The bits of XCR0 for XMM and YMM, and for those with the mask and ZMM registers.
+    const YMM_STATE: u64 = 0x06;
+    const ZMM_STATE: u64 = 0xe6;
+
+    let cpuid = raw_cpuid::CpuId::new();
+    let (Some(basic), Some(extended)) = (cpuid.get_feature_info(), cpuid.get_extended_feature_info()) else {
+        return 0;
+    };
+    // SAFETY: OSXSAVE says that XGETBV is enabled.
+    let saved = if basic.has_oxsave() { unsafe { std::arch::x86_64::_xgetbv(0) } } else { 0 };
+    let fma = saved & YMM_STATE == YMM_STATE && basic.has_avx() && basic.has_fma() && extended.has_avx2();
+    let avx512 = fma
+        && saved & ZMM_STATE == ZMM_STATE
+        && extended.has_avx512f()
+        && extended.has_avx512dq()
+        && extended.has_avx512vl();
+    let ifma = avx512 && extended.has_avx512_ifma();
+    let more = cpuid.get_extended_processor_and_feature_identifiers();
+    [
+        (Feature::Fma, fma),
+        (Feature::Avx512, avx512),
+        (Feature::Ifma, ifma),
+        (Feature::AvxIfma, if cfg!(avx_ifma_as_evex) { ifma } else { fma && extended.has_avx_ifma() }),
+        (Feature::Clock, more.is_some_and(|more| more.has_rdtscp())),
+        (Feature::Adx, extended.has_bmi2() && extended.has_adx()),
+        (Feature::Amd, cpuid.get_vendor_info().is_some_and(|vendor| vendor.as_str() == "AuthenticAMD")),
+    ]
+    .into_iter()
+    .fold(0, |all, (feature, present)| all | (feature as u8 * u8::from(present)))
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn detect() -> u8 {
+    0
+}
