@@ -13,10 +13,10 @@ use base::boundary;
 use load::describe::{GETTABLE, describe};
 use load::inert::Inert;
 use load::instance::Instance;
-use openssl::core::{Core, Watcher};
 use openssl::dispatch::Function;
 use openssl::host::Unfit;
 use openssl::sys::{self, OSSL_DISPATCH, OSSL_PARAM};
+use openssl::upcalls::{Upcalls, Watcher};
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -59,10 +59,10 @@ pub unsafe extern "C" fn OSSL_provider_init(
     }
     // SAFETY: the arguments are libcrypto's, and the instance stays in its box until the teardown.
     unsafe {
-        let instance = powm::internal::try_box(Instance::new(Core::new(handle, core))).map(Box::into_raw);
+        let instance = powm::internal::try_box(Instance::new(Upcalls::new(handle, core))).map(Box::into_raw);
         let instance = instance.unwrap_or(std::ptr::null_mut());
         if let Some(instance) = instance.as_ref()
-            && let Err(reason) = boundary(Err(Inert::Bug), || instance.start(|| Core::watch(instance)))
+            && let Err(reason) = boundary(Err(Inert::Bug), || instance.start(|| Upcalls::watch(instance)))
         {
             instance.fail(reason);
         }
@@ -80,7 +80,7 @@ unsafe extern "C" fn get_params(context: *mut c_void, params: *mut OSSL_PARAM) -
     boundary(0, || unsafe {
         let instance = context.cast::<Instance>().as_ref();
         let state = || instance.map_or(Inert::Host(Unfit::OutOfMemory).text(), Instance::description);
-        let release = instance.and_then(|instance| instance.core().release());
+        let release = instance.and_then(|instance| instance.upcalls().release());
         describe(params, state, release.map_or(0, |function| function as usize));
         1
     })

@@ -146,6 +146,11 @@ impl Comb {
         self.table.bytes()
     }
 
+    /// The most that this holds on the heap, where a large table takes whole pages.
+    pub fn heap_bytes(&self) -> usize {
+        self.moduli.heap_bytes() + self.table_bytes() + 8 * (self.base.len() + self.sums.len()) + 4096
+    }
+
     /// Zero unless a bit has flipped in the moduli or the base.
     fn damage_to_constants(&self) -> u64 {
         self.sums[0] ^ combine([self.moduli.checksum(), checksum(&self.base)])

@@ -43,6 +43,14 @@ impl Crt {
         self.groups.iter().flat_map(Moduli::divisors)
     }
 
+    /// The most that this holds on the heap. No share is longer than all the factors together.
+    pub fn heap_bytes(&self) -> usize {
+        let share = 8 * (self.shares.len() * self.room()) + size_of::<Share>() + 192;
+        self.groups.iter().map(Moduli::heap_bytes).sum::<usize>()
+            + self.groups.capacity() * size_of::<Moduli>()
+            + self.shares.capacity() * share
+    }
+
     /// Whether the pace matters.
     pub fn adapts(&self) -> bool {
         self.groups.iter().any(Moduli::adapts)

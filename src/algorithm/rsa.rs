@@ -35,6 +35,11 @@ impl CrtKey {
         Ok(Self { exponents: try_collect(exponents)?, crt })
     }
 
+    /// The most that this holds on the heap.
+    pub fn heap_bytes(&self) -> usize {
+        self.crt.heap_bytes() + self.exponents.iter().map(|exponent| 8 * exponent.len() + 160).sum::<usize>()
+    }
+
     /// `out = input^d` modulo `n`, released only if `out < n` and `out^e == input`.
     ///
     /// One wrong half would let anyone who sees the result factor `n`. The check works modulo `n`

@@ -192,6 +192,15 @@ impl Moduli {
             ^ self.twin.as_ref().map_or(0, Twin::damage)
     }
 
+    /// The most that this holds on the heap, with the allocator's own share and the wider form that it
+    /// may still build, which is under twice as large.
+    pub fn heap_bytes(&self) -> usize {
+        const SMALL_PARTS: usize = 512;
+        let divisors: usize = self.divisors.iter().map(|n| 8 * n.room() + SMALL_PARTS / 4).sum();
+        let own = size_of_val(self.kernel.constants()) + self.slot_bytes() + divisors + SMALL_PARTS;
+        if self.adapts() { 3 * own } else { own }
+    }
+
     pub(crate) fn divisors(&self) -> &[Divisor] {
         &self.divisors
     }

@@ -67,15 +67,19 @@ topics! { on_each_installation:
     paramgen => [DsaSign, DhKeygen, DhDerive],
     rsa_generated => RSA,
     rsa_schemes => RSA,
+    sandboxed_exit => RSA,
     table_flood => [DhKeygen, TableBuild],
 }
 
 topics! { without_a_config:
     a_context_asks_for_another_kernel => RSA,
     a_context_asks_for_off => RSA,
+    a_context_has_a_bad_setting => RSA,
     fips_asked_for_later => RSA,
+    pending_cancellation => RSA,
     private_contexts => [RsaPrivate, DsaSign],
     refused_edit => [],
+    small_file_limit => [],
     someone_elses_callback => [],
     unloading => RSA,
 }

@@ -7,7 +7,7 @@ use crate::support::Operation::{self, *};
 use crate::support::{
     Fallback, OpenSsl, Sandbox, compile, fastest_kernel, for_each_kernel, newest, succeed, system,
 };
-use crate::transcript::Transcript;
+use crate::transcript::{Transcript, client};
 
 /// The system's, which on Debian 12 is 3.0, and the newest.
 fn both_ends() -> impl Iterator<Item = &'static OpenSsl> {
@@ -37,6 +37,32 @@ fn compare_with_stock(topic: &str, kernel: &str, operation: Operation) {
     for openssl in both_ends() {
         Transcript::shared(&Sandbox::new(), openssl, topic).repeat_accelerated(Some(kernel), &[operation]);
     }
+}
+
+/// The topic loads powm itself, and judges the size of the heap.
+fn flood(topic: &str, kernel: Option<&str>, operation: Operation) {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.stock(client(newest()));
+    command.arg(topic).env("EXPECT_POWM", "1").envs(kernel.map(|kernel| ("POWM_KERNEL", kernel)));
+    assert!(sandbox.run(&mut command).1.accelerated(operation) > 0);
+}
+
+mod public_key_flood {
+    use super::*;
+
+    for_each_kernel!(|kernel| flood("public_key_flood", Some(kernel), RsaPublic));
+
+    #[test]
+    #[ignore = "needs avx2"]
+    fn by_default_needs_avx2() {
+        flood("public_key_flood", None, RsaPublic);
+    }
+}
+
+#[test]
+#[ignore = "needs avx2"]
+fn private_key_flood_needs_avx2() {
+    flood("private_key_flood", Some("fma-table"), RsaPrivate);
 }
 
 macro_rules! on_each_kernel {
@@ -69,9 +95,11 @@ on_each_kernel! {
 on_the_fastest_kernel! {
     copies_of_keys: RsaPrivate;
     forks: TableBuild;
+    freeing_after_a_fork: RsaPrivate;
     oversized_keys: DsaSign;
     starved_operations: RsaPrivate;
     starved_start: RsaPrivate;
+    threads_at_unload: TableBuild;
     wiping_at_unload: TableBuild;
 }
 
@@ -109,4 +137,11 @@ fn a_kernel_that_fails_its_known_answer_test_gives_way_unless_it_is_named_needs_
         String::from_utf8(status.args([env!("CARGO_BIN_EXE_powm"), "status"]).output().unwrap().stdout)
             .unwrap();
     assert!(text.starts_with("powm is not active") && text.contains(reason), "{text}");
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn the_module_is_marked_for_shadow_stacks() {
+    let notes = succeed(std::process::Command::new("readelf").args(["--notes", env!("POWM_MODULE")])).stdout;
+    assert!(notes.contains("x86 feature: SHSTK"), "{notes}");
 }

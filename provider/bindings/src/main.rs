@@ -11,7 +11,7 @@ use std::error::Error;
 const HEADERS: &str = "core_dispatch dh dsa err objects provider rsa";
 
 const FUNCTIONS: &str = "
-    ERR_(set|pop_to)_mark  OPENSSL_version_(major|minor)  OSSL_LIB_CTX_(new|free)
+    ERR_(set|pop_to)_mark  OPENSSL_(init_crypto|version_(major|minor))  OSSL_LIB_CTX_(new|free)
     OSSL_PROVIDER_(load|query_operation|unload)
     BN_(bn2lebinpad|clear_bit|clear_free|cmp|dup|get_flags|is_(bit_set|negative|odd|word)|lebin2bn|num_bits)
     BN_mod_exp2?_mont
@@ -19,14 +19,14 @@ const FUNCTIONS: &str = "
     RSA_(PKCS1_OpenSSL|new|free|[gs]et_method|get_version|get0_(n|e|d|p|q|dmp1|dmq1|iqmp))
     RSA_(get_multi_prime_extra_count|get0_multi_prime_(factors|crt_params))
     RSA_set0_(key|factors|crt_params|multi_prime_params)
-    DSA_(OpenSSL|get0_q)  DH_(OpenSSL|get0_([pqg]|pub_key)|get_nid|get_length)";
+    DSA_(OpenSSL|get0_q)  DH_(OpenSSL|get0_([pqg]|pub_key)|get_nid|get_length|new|free|set0_(pqg|key))";
 
 const TYPES: &str = "
-    OSSL_FUNC_core_get_(libctx|params)_fn  OSSL_FUNC_keymgmt_validate_fn
+    OSSL_FUNC_core_(get_(libctx|params)|set_error_mark|pop_error_to_mark)_fn  OSSL_FUNC_keymgmt_validate_fn
     OSSL_FUNC_provider_((de)?register_child_cb|free|get(table)?_params|teardown)_fn";
 
 const CONSTANTS: &str = "
-    OSSL_FUNC_CORE_GET_(LIBCTX|PARAMS)  OSSL_FUNC_KEYMGMT_VALIDATE
+    OSSL_FUNC_CORE_(GET_(LIBCTX|PARAMS)|SET_ERROR_MARK|POP_ERROR_TO_MARK)  OSSL_FUNC_KEYMGMT_VALIDATE
     OSSL_FUNC_PROVIDER_((DE)?REGISTER_CHILD_CB|FREE|GET(TABLE)?_PARAMS|TEARDOWN)
     OSSL_OP_KEYMGMT  OSSL_KEYMGMT_(SELECT_PUBLIC_KEY|VALIDATE_QUICK_CHECK)
     OSSL_PARAM_((UNSIGNED_)?INTEGER|UTF8_PTR)  BN_FLG_CONSTTIME  NID_undef  RSA_ASN1_VERSION_MULTI

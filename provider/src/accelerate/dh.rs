@@ -3,11 +3,11 @@
 //! Every exponent is secret, though OpenSSL flags it only if it has built a Montgomery context.
 
 use super::{moduli, tables};
-use crate::base::counts::Declined;
+use crate::base::{counts::Declined, once::Once};
+use crate::openssl::bignum::{Bignum, Output};
 use crate::openssl::dh_key::DhKey;
-use crate::openssl::number::{Number, Output};
-use crate::openssl::{host, sys};
-use powm::internal::{Words, jacobi_vartime, pow_vartime, words};
+use crate::openssl::sys;
+use powm::internal::{Error, Words, jacobi_vartime, pow_vartime, words};
 use powm_counts::Fallback;
 
 /// What RFC 7919 advises for the private values of each size of named group, and OpenSSL takes.
@@ -15,14 +15,14 @@ const ADVISED: [(usize, usize); 5] = [(2048, 225), (3072, 275), (4096, 325), (61
 
 /// How many bits of the private value to work through: those that the group gives its keys. For a
 /// key that was not made that way it is whole words, whose count stock's time reveals too.
-fn room(key: DhKey, exponent: Number, p: Number) -> usize {
+fn room(key: DhKey, exponent: Bignum, p: Bignum) -> usize {
     let advised = || ADVISED.iter().find(|group| key.is_named() && group.0 == p.bits()).map(|group| group.1);
     let bits = exponent.bits();
     let bound = key.private_length().or_else(advised).filter(|bound| (bits..bits + 64).contains(bound));
     bound.unwrap_or(bits.next_multiple_of(64))
 }
 
-pub fn public_value(out: Output, key: DhKey, g: Number, exponent: Number, p: Number) -> Result<(), Declined> {
+pub fn public_value(out: Output, key: DhKey, g: Bignum, exponent: Bignum, p: Bignum) -> Result<(), Declined> {
     tables::pow(out, g, exponent, room(key, exponent, p), p)
 }
 
@@ -30,9 +30,9 @@ pub fn public_value(out: Output, key: DhKey, g: Number, exponent: Number, p: Num
 pub fn shared_secret(
     out: Output,
     key: DhKey,
-    peer: Number,
-    exponent: Number,
-    p: Number,
+    peer: Bignum,
+    exponent: Bignum,
+    p: Bignum,
 ) -> Result<(), Declined> {
     let (modulus, room) = (moduli::of_group(p)?, room(key, exponent, p));
     let (peer, exponent) = (peer.read()?, exponent.read_padded(room)?);
@@ -45,9 +45,12 @@ fn is_safe_prime(key: DhKey) -> bool {
 }
 
 /// Whether stock would raise this public value to the power `q`. For a safe prime, a quick check
-/// tests the range alone, and from 3.5 so does a full one.
-pub fn check_is_a_power(key: DhKey, is_quick: bool) -> bool {
-    key.q().is_ok() && !(is_safe_prime(key) && (is_quick || !host::is_older_than((3, 5))))
+/// tests the range alone. From 3.4 so does a full one, and some distributions have taken that back to
+/// older versions. So the first full check asks stock, through `passes`.
+pub fn check_is_a_power(key: DhKey, is_quick: bool, passes: impl FnOnce(*const sys::DH) -> bool) -> bool {
+    static TESTS_ONLY_RANGE: Once<bool> = Once::new();
+    let ask = || key.passes_with_wrong_order(passes).ok_or(Error::OutOfMemory);
+    key.q().is_ok() && !(is_safe_prime(key) && (is_quick || TESTS_ONLY_RANGE.get_or_try(ask) == Ok(&true)))
 }
 
 /// Succeeds only if `1 < y < p - 1` and `y^q = 1`. Each refusal, with its error codes, is stock's.

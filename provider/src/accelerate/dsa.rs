@@ -3,21 +3,21 @@
 use super::moduli;
 use super::tables::{self, Request};
 use crate::base::counts::Declined;
-use crate::openssl::number::{Number, Output};
+use crate::openssl::bignum::{Bignum, Output};
 use powm::internal::{Comb, Exponents, Words, product_of_powers_vartime};
 use powm_counts::Fallback;
 
 /// `g^k`. OpenSSL has added `q` to the nonce until it is exactly one bit longer than `q`.
-pub fn power_of_nonce(out: Output, g: Number, k: Number, p: Number, q: Number) -> Result<(), Declined> {
+pub fn power_of_nonce(out: Output, g: Bignum, k: Bignum, p: Bignum, q: Bignum) -> Result<(), Declined> {
     tables::pow(out, g, k, q.bits() + 1, p)
 }
 
 /// `g^u1 y^u2`, for a verification, in which nothing is secret.
 pub fn product_of_powers(
     out: Output,
-    powers: [(Number, Number); 2],
-    p: Number,
-    q: Number,
+    powers: [(Bignum, Bignum); 2],
+    p: Bignum,
+    q: Bignum,
 ) -> Result<(), Declined> {
     // For a base that is a multiple of `p`, stock gives 0 even if its exponent is 0.
     if powers.iter().any(|(base, _)| base.is(0) || base.compare_vartime(p).is_ge()) {
@@ -48,7 +48,7 @@ fn with_one_table(
     out: Output,
     tabled: (&Comb, &[u64]),
     other: (&[u64], &[u64]),
-    p: Number,
+    p: Bignum,
 ) -> Result<(), Declined> {
     moduli::of_group(p)?.write(out, |p, out| {
         let mut power = Words::zeroed(out.len())?;

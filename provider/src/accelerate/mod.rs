@@ -8,16 +8,18 @@
 pub mod dh;
 pub mod dsa;
 mod moduli;
+mod private_keys;
+mod public_keys;
 pub mod rsa;
-mod rsa_keys;
 pub mod state;
 mod tables;
 
-pub use rsa_keys::twin;
+pub use private_keys::stock_key;
 
 /// Frees and wipes all that is kept, but for what another thread has in hand.
 pub fn forget_everything() {
-    rsa_keys::forget_all();
+    private_keys::forget_all();
+    public_keys::forget_all();
     moduli::forget_all();
     tables::forget_all();
 }

@@ -1,17 +1,16 @@
-//! Which moduli we take on, and those that are kept set up. They hold nothing secret.
+//! Which moduli we take on, and those of groups that are kept set up. They hold nothing secret.
 
-use super::state::settings;
+use super::state::{TABLE_CACHE, settings};
 use crate::base::counts::Declined;
 use crate::base::recent::{Held, Recent};
-use crate::openssl::number::{Number, NumberCopy, Output};
+use crate::openssl::bignum::{Bignum, BignumCopy, Output};
 use crate::openssl::sys::OPENSSL_RSA_MAX_MODULUS_BITS;
 use powm::internal::{Burst, Choice, Error, Moduli};
 use powm_counts::Fallback;
 
-/// Each is tagged with the address of OpenSSL's number.
-static RSA: Recent<Kept, 2048> = Recent::new();
-/// No hook tells when a DSA or DH key is freed, so this one is small.
-static GROUPS: Recent<Kept, 16> = Recent::new();
+/// Each is tagged with the address of OpenSSL's number. No hook tells when a DSA or DH key is freed,
+/// so the cache is small, and a new group may always push an old one out.
+static GROUPS: Recent<KeptModulus, 16> = Recent::new();
 
 /// Whether to take on moduli of these bit lengths. Left to choose, we decline those at which
 /// stock is as fast.
@@ -25,12 +24,12 @@ pub fn accept_lengths(lengths: &[usize]) -> Result<(), Fallback> {
     }
 }
 
-pub fn accept(modulus: Number) -> Result<(), Fallback> {
+pub fn accept(modulus: Bignum) -> Result<(), Fallback> {
     if modulus.is_odd() { accept_lengths(&[modulus.bits()]) } else { Err(Fallback::Unsupported) }
 }
 
 /// A modulus for one operation, which may be secret.
-pub fn set_up(modulus: Number, burst: Burst) -> Result<Moduli, Declined> {
+pub fn set_up(modulus: Bignum, burst: Burst) -> Result<Moduli, Declined> {
     accept(modulus)?;
     Ok(Moduli::for_bursts(&modulus.read()?, settings().choice, burst)?)
 }
@@ -46,21 +45,53 @@ pub fn pow(
     powm::internal::pow(modulus, &mut [out], &[base], &[exponent], room)
 }
 
-pub struct Kept {
-    number: NumberCopy,
+/// A modulus that is set up to serve more than one operation.
+pub struct KeptModulus {
+    number: BignumCopy,
     moduli: Moduli,
     checksum: u64,
 }
 
-pub struct Modulus(Held<'static, Kept>);
+impl KeptModulus {
+    pub fn new(number: Bignum, burst: Burst) -> Result<Self, Declined> {
+        let moduli = set_up(number, burst)?;
+        Ok(Self { number: BignumCopy::new(number)?, checksum: moduli.checksum(), moduli })
+    }
 
-impl Modulus {
-    /// Runs `work`, and then checks that no bit of the modulus has flipped. One that has is dropped.
+    pub fn is(&self, number: Bignum) -> bool {
+        self.number.equals_vartime(number)
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        self.number.get().heap_bytes() + self.moduli.heap_bytes()
+    }
+
+    /// Runs `work`, and then checks that no bit of the modulus has flipped.
+    pub fn checked(&self, work: impl FnOnce(&Moduli) -> Result<(), Error>) -> Result<(), Error> {
+        let outcome = work(&self.moduli);
+        if self.moduli.checksum() == self.checksum { outcome } else { Err(Error::Fault) }
+    }
+}
+
+impl Held<'static, KeptModulus> {
+    /// What `cache` has for this number. It drops one that was made from other digits.
+    pub fn find<const SETS: usize>(
+        cache: &'static Recent<KeptModulus, SETS>,
+        number: Bignum,
+    ) -> Option<Self> {
+        let kept = cache.find(number.address())?;
+        if !kept.is(number) {
+            kept.retire();
+            return None;
+        }
+        Some(kept)
+    }
+
+    /// Runs `work`, and drops the modulus after a fault.
     pub fn compute(self, work: impl FnOnce(&Moduli) -> Result<(), Error>) -> Result<(), Error> {
-        let outcome = work(&self.0.moduli);
-        if self.0.moduli.checksum() != self.0.checksum {
-            self.0.retire();
-            return Err(Error::Fault);
+        let outcome = self.checked(work);
+        if outcome == Err(Error::Fault) {
+            self.retire();
         }
         outcome
     }
@@ -71,50 +102,28 @@ impl Modulus {
         out: Output,
         work: impl FnOnce(&Moduli, &mut [u64]) -> Result<(), Error>,
     ) -> Result<(), Declined> {
-        out.write(self.0.moduli.bits(), |out| self.compute(|moduli| work(moduli, out)))
+        out.write(self.moduli.bits(), |out| self.compute(|moduli| work(moduli, out)))
     }
 }
 
-fn find<const SETS: usize>(cache: &'static Recent<Kept, SETS>, number: Number) -> Option<Modulus> {
-    let kept = cache.find(number.address())?;
-    if !kept.number.equals_vartime(number) {
-        kept.retire();
-        return None;
-    }
-    Some(Modulus(Held::Shared(kept)))
-}
-
-fn get<const SETS: usize>(
-    cache: &'static Recent<Kept, SETS>,
-    number: Number,
-    burst: Burst,
-) -> Result<Modulus, Declined> {
-    if let Some(found) = find(cache, number) {
+pub fn of_group(p: Bignum) -> Result<Held<'static, KeptModulus>, Declined> {
+    if let Some(found) = Held::find(&GROUPS, p) {
         return Ok(found);
     }
-    let moduli = set_up(number, burst)?;
-    let kept = Kept { number: NumberCopy::new(number)?, checksum: moduli.checksum(), moduli };
-    Ok(Modulus(cache.keep(number.address(), kept)?))
+    let new = Held::own(KeptModulus::new(p, Burst::Long)?)?;
+    let cost = (&TABLE_CACHE, new.heap_bytes());
+    Ok(GROUPS.keep(p.address(), new, cost, true))
 }
 
-pub fn of_rsa(n: Number) -> Result<Modulus, Declined> {
-    get(&RSA, n, Burst::Brief)
+pub fn bytes_of_groups() -> usize {
+    GROUPS.all().map(|group| group.heap_bytes()).sum()
 }
 
-/// [`of_rsa`], if that costs no set-up.
-pub fn find_rsa(n: Number) -> Option<Modulus> {
-    find(&RSA, n)
-}
-
-pub fn forget_rsa(n: Number) {
-    RSA.forget(n.address());
-}
-
-pub fn of_group(p: Number) -> Result<Modulus, Declined> {
-    get(&GROUPS, p, Burst::Long)
+/// Gives up some group, if one is kept.
+pub fn evict_group() -> bool {
+    GROUPS.evict_one()
 }
 
 pub fn forget_all() {
-    RSA.clear();
     GROUPS.clear();
 }

@@ -1,13 +1,13 @@
 //! Whether, and how, this process accelerates.
 
-use crate::base::once::Once;
+use crate::base::{budget::Budget, once::Once};
 use powm::internal::Choice;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 #[derive(Clone, Copy)]
 pub struct Settings {
     pub choice: Choice,
-    /// The most bytes that fixed-base tables may take.
+    /// The most bytes that fixed-base tables and the moduli of groups may take.
     pub table_cache: usize,
 }
 
@@ -17,6 +17,7 @@ impl Settings {
 
 /// Those of the first instance. The hooks cannot tell which library context calls them.
 pub static SETTINGS: Once<Settings> = Once::new();
+pub static TABLE_CACHE: Budget = Budget::new(|| settings().table_cache);
 static IS_ON: AtomicBool = AtomicBool::new(false);
 
 pub fn settings() -> Settings {

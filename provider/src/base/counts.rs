@@ -26,10 +26,23 @@ pub fn open(kernel: &str) {
     _ = BLOCK.get_or_try(|| {
         // SAFETY: new memory is all zeros.
         let in_memory = || unsafe { map(libc::MAP_ANONYMOUS, -1) };
-        let in_file = environment::variable(c"POWM_COUNTS")?.and_then(|path| map_file(&path));
+        let in_file = environment::variable(c"POWM_COUNTS")?.and_then(|path| uncancelled(|| map_file(&path)));
         in_file.or_else(in_memory).map(Mapping).ok_or(Error::OutOfMemory)
     });
     label(kernel);
+}
+
+/// Opening, reading and closing a file would each act on a pending cancellation, and unwind through us.
+fn uncancelled<T>(work: impl FnOnce() -> T) -> T {
+    const PTHREAD_CANCEL_DISABLE: c_int = 1;
+    unsafe extern "C" {
+        safe fn pthread_setcancelstate(new: c_int, old: &mut c_int) -> c_int;
+    }
+    let mut state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mut state);
+    let result = work();
+    pthread_setcancelstate(state, &mut 0);
+    result
 }
 
 pub fn label(kernel: &str) {
@@ -55,6 +68,13 @@ unsafe fn map(flags: c_int, file: RawFd) -> Option<&'static Block> {
 
 /// Maps a new or empty file, or one that holds counters already. Any other is left alone.
 fn map_file(path: &[u8]) -> Option<&'static Block> {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: `limit` is writable.
+    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
+    // A file that grows past that limit kills the process.
+    if limit.rlim_cur < SIZE as libc::rlim_t {
+        return None;
+    }
     let mut options = OpenOptions::new();
     let file = options.read(true).write(true).create(true).mode(0o600).open(OsStr::from_bytes(path)).ok()?;
     let (metadata, mut header) = (file.metadata().ok()?, [[0; 8]; 2]);

@@ -3,30 +3,44 @@
 use super::recent::spread;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-const COUNTERS: usize = 1024;
+/// A counter holds a tag above a count. The count is its low byte, and is zero if the counter is free.
+const TAG_SHIFT: u32 = u8::BITS;
 
-/// A counter is a tag above a count in the low byte.
-pub struct Uses([AtomicUsize; COUNTERS]);
+/// Each tag has one of `SETS` sets of `WAYS` counters.
+pub struct Uses<const SETS: usize, const WAYS: usize>([[AtomicUsize; WAYS]; SETS]);
 
-impl Uses {
+fn count_in(counter: &AtomicUsize) -> u8 {
+    counter.load(Relaxed) as u8
+}
+
+impl<const SETS: usize, const WAYS: usize> Uses<SETS, WAYS> {
     pub const fn new() -> Self {
-        Self([const { AtomicUsize::new(0) }; COUNTERS])
+        Self([const { [const { AtomicUsize::new(0) }; WAYS] }; SETS])
     }
 
-    /// Counts a use, and tells whether there have been this many since the last [`Self::reset`].
-    /// Tags that share a counter vote it down, so a stream of tags that are each seen now and then
-    /// reaches nothing. A use that loses a race goes uncounted.
-    pub fn reach(&self, tag: usize, needed: u8) -> bool {
-        let counter = &self.0[spread(tag, COUNTERS)];
-        let old = counter.load(Relaxed);
-        let is_ours = old & !0xff == tag << 8 || old as u8 == 0;
-        let uses = (old as u8).saturating_add(1).min(needed);
-        counter.store(if is_ours { tag << 8 | usize::from(uses) } else { old - 1 }, Relaxed);
-        is_ours && uses == needed
+    fn counter_of(&self, tag: usize) -> Option<&AtomicUsize> {
+        let is_ours = |counter: &&AtomicUsize| counter.load(Relaxed) & !0xff == tag << TAG_SHIFT;
+        self.0[spread(tag, SETS)].iter().find(is_ours)
+    }
+
+    /// Counts a use, and returns how many there have been since the last [`Self::reset`], up to `most`.
+    /// A use that loses a race goes uncounted.
+    pub fn count(&self, tag: usize, most: u8) -> u8 {
+        let set = &self.0[spread(tag, SETS)];
+        if let Some(counter) = self.counter_of(tag).or_else(|| set.iter().find(|&it| count_in(it) == 0)) {
+            let uses = count_in(counter).saturating_add(1).min(most);
+            counter.store(tag << TAG_SHIFT | usize::from(uses), Relaxed);
+            return uses;
+        }
+        // A tag that finds no counter takes one use from another's. So a stream of tags that are each
+        // seen now and then reaches no count, and one that recurs gets a counter in the end.
+        let other = &set[spread(tag, SETS * WAYS) / SETS];
+        _ = other.fetch_update(Relaxed, Relaxed, |old| (old as u8 > 0).then(|| old - 1));
+        0
     }
 
     pub fn reset(&self, tag: usize) {
-        self.0[spread(tag, COUNTERS)].store(0, Relaxed);
+        self.counter_of(tag).inspect(|counter| counter.store(0, Relaxed));
     }
 }
 
@@ -36,9 +50,19 @@ mod tests {
 
     #[test]
     fn only_a_tag_that_recurs_reaches_its_count() {
-        let uses = Uses::new();
-        assert!((1..20_000).all(|tag| !uses.reach(tag, 3)));
+        let uses = Uses::<1024, 1>::new();
+        assert!((1..20_000).all(|tag| uses.count(tag, 3) <= 1));
+        let counts = [(); 5].map(|()| uses.count(7, 3));
+        assert!(counts == [1, 2, 3, 3, 3] || counts == [0, 1, 2, 3, 3], "{counts:?}");
         uses.reset(7);
-        assert_eq!([(); 4].map(|()| uses.reach(7, 3)), [false, false, true, true]);
+        assert_eq!(uses.count(7, 3), 1);
+    }
+
+    #[test]
+    fn tags_that_share_a_set_and_take_turns_are_all_counted() {
+        let uses = Uses::<1, 4>::new();
+        for turn in 1..4 {
+            assert!((1..=4).all(|tag| uses.count(tag, 9) == turn));
+        }
     }
 }

@@ -2,18 +2,18 @@
 //! peer's key with a power that no method sees.
 
 use super::serve::serve;
-use crate::accelerate::dh;
-use crate::base::once::Once;
-use crate::openssl::callback::{Callback, Edit, Method};
+use crate::accelerate::{dh, state::is_on};
+use crate::base::{boundary, once::Once};
+use crate::openssl::bignum::{Bignum, Output};
+use crate::openssl::callback::{Callback, Edit, MethodTable};
 use crate::openssl::dh_key::DhKey;
 use crate::openssl::dispatch;
 use crate::openssl::host::{self, Unfit, is_in_libcrypto};
-use crate::openssl::number::{Number, Output};
 use crate::openssl::sys::{self, BIGNUM, BN_CTX, BN_MONT_CTX, DH, OSSL_DISPATCH};
 use powm_counts::Operation;
 use std::ffi::{c_int, c_void};
 
-type Power = unsafe extern "C" fn(
+type PowerFn = unsafe extern "C" fn(
     *const DH,
     *mut BIGNUM,
     *const BIGNUM,
@@ -25,7 +25,7 @@ type Power = unsafe extern "C" fn(
 type Validate = unsafe extern "C" fn(*const c_void, c_int, c_int) -> c_int;
 
 struct Hooks {
-    power: Callback<Power>,
+    power: Callback<PowerFn>,
     /// For the key types `DH` and `DHX`.
     checks: [Option<Callback<Validate>>; 2],
 }
@@ -35,7 +35,7 @@ static HOOKS: Once<Hooks> = Once::new();
 pub fn prepare() -> Result<(), Unfit> {
     // SAFETY: the table and the setter belong together.
     let find = || unsafe {
-        let method = Method::new(sys::DH_OpenSSL(), sys::DH_meth_dup, sys::DH_meth_free)?;
+        let method = MethodTable::new(sys::DH_OpenSSL(), sys::DH_meth_dup, sys::DH_meth_free)?;
         let power = method.callback(sys::DH_meth_set_bn_mod_exp, power, is_in_libcrypto)?;
         Ok(Hooks { power, checks: find_checks()? })
     };
@@ -52,9 +52,9 @@ fn find_checks() -> Result<[Option<Callback<Validate>>; 2], Unfit> {
     let find = |table: Option<_>, ours: Validate| unsafe {
         let entry = table.and_then(|table| dispatch::entry(table, sys::OSSL_FUNC_KEYMGMT_VALIDATE));
         let field = std::mem::offset_of!(OSSL_DISPATCH, function) / size_of::<usize>();
-        entry.map(|entry| Callback::at(entry, field, ours, is_in_libcrypto)).transpose()
+        Callback::at(entry?, field, ours, is_in_libcrypto).ok()
     };
-    Ok([find(dh, validate::<0>)?, find(dhx, validate::<1>)?])
+    Ok([find(dh, validate::<0>), find(dhx, validate::<1>)])
 }
 
 pub fn edits() -> impl DoubleEndedIterator<Item = &'static Edit> {
@@ -81,7 +81,7 @@ unsafe extern "C" fn power(
         let Some(dh) = DhKey::new(key) else { return stock() };
         let is_keygen = base == sys::DH_get0_g(key);
         let work = if is_keygen { dh::public_value } else { dh::shared_secret };
-        let ours = || work(Output::new(out), dh, Number::new(base)?, Number::new(exponent)?, Number::new(p)?);
+        let ours = || work(Output::new(out), dh, Bignum::new(base)?, Bignum::new(exponent)?, Bignum::new(p)?);
         serve(if is_keygen { Operation::DhKeygen } else { Operation::DhDerive }, ours, stock)
     }
 }
@@ -95,11 +95,13 @@ unsafe extern "C" fn validate<const TYPE: usize>(
     let is_quick = depth == sys::OSSL_KEYMGMT_VALIDATE_QUICK_CHECK;
     // SAFETY: the arguments are OpenSSL's, and the key is a `DH` or null.
     unsafe {
+        let passes_full_check = |key: *const DH| stock(key.cast(), selection, depth) == 1;
         let stock = || stock(key, selection, depth);
         match DhKey::new(key.cast()) {
             Some(key)
                 if selection == sys::OSSL_KEYMGMT_SELECT_PUBLIC_KEY
-                    && dh::check_is_a_power(key, is_quick) =>
+                    && is_on()
+                    && boundary(false, || dh::check_is_a_power(key, is_quick, passes_full_check)) =>
             {
                 serve(Operation::DhCheck, || dh::check_peer(key), stock)
             }

@@ -3,9 +3,9 @@
 use super::serve::serve;
 use crate::accelerate::dsa;
 use crate::base::once::Once;
-use crate::openssl::callback::{Edit, Method};
+use crate::openssl::bignum::{Bignum, Output};
+use crate::openssl::callback::{Edit, MethodTable};
 use crate::openssl::host::Unfit;
-use crate::openssl::number::{Number, Output};
 use crate::openssl::sys::{self, BIGNUM, BN_CTX, BN_MONT_CTX, DSA};
 use powm_counts::{Fallback, Operation};
 use std::ffi::c_int;
@@ -15,7 +15,7 @@ static EDITS: Once<[Edit; 2]> = Once::new();
 pub fn prepare() -> Result<(), Unfit> {
     // SAFETY: the table and the setters belong together.
     let find = || unsafe {
-        let method = Method::new(sys::DSA_OpenSSL(), sys::DSA_meth_dup, sys::DSA_meth_free)?;
+        let method = MethodTable::new(sys::DSA_OpenSSL(), sys::DSA_meth_dup, sys::DSA_meth_free)?;
         Ok([
             method.callback(sys::DSA_meth_set_bn_mod_exp, sign, |found| found == 0)?.edit,
             method.callback(sys::DSA_meth_set_mod_exp, verify, |found| found == 0)?.edit,
@@ -28,9 +28,9 @@ pub fn edits() -> impl DoubleEndedIterator<Item = &'static Edit> {
     EDITS.get().into_iter().flatten()
 }
 
-unsafe fn subgroup_order<'a>(key: *const DSA) -> Result<Number<'a>, Fallback> {
+unsafe fn subgroup_order<'a>(key: *const DSA) -> Result<Bignum<'a>, Fallback> {
     // SAFETY: the key is the caller's, and tested for null.
-    unsafe { Number::new(sys::DSA_get0_q(key.as_ref().ok_or(Fallback::Unsupported)?)) }
+    unsafe { Bignum::new(sys::DSA_get0_q(key.as_ref().ok_or(Fallback::Unsupported)?)) }
 }
 
 unsafe extern "C" fn sign(
@@ -47,9 +47,9 @@ unsafe extern "C" fn sign(
         let ours = || {
             dsa::power_of_nonce(
                 Output::new(out),
-                Number::new(g)?,
-                Number::new(k)?,
-                Number::new(p)?,
+                Bignum::new(g)?,
+                Bignum::new(k)?,
+                Bignum::new(p)?,
                 subgroup_order(key)?,
             )
         };
@@ -71,8 +71,8 @@ unsafe extern "C" fn verify(
     // SAFETY: the arguments are OpenSSL's.
     unsafe {
         let ours = || {
-            let powers = [(Number::new(g)?, Number::new(u1)?), (Number::new(y)?, Number::new(u2)?)];
-            dsa::product_of_powers(Output::new(out), powers, Number::new(p)?, subgroup_order(key)?)
+            let powers = [(Bignum::new(g)?, Bignum::new(u1)?), (Bignum::new(y)?, Bignum::new(u2)?)];
+            dsa::product_of_powers(Output::new(out), powers, Bignum::new(p)?, subgroup_order(key)?)
         };
         serve(Operation::DsaVerify, ours, || sys::BN_mod_exp2_mont(out, g, u1, y, u2, p, context, montgomery))
     }

@@ -6,7 +6,8 @@ mod dsa;
 mod rsa;
 mod serve;
 
-use crate::openssl::{host::Unfit, quietly};
+use crate::openssl::host::{self, Unfit};
+use crate::openssl::{callback::Edit, quietly};
 
 /// Finds the callbacks, and edits none. It must not run under one of the core's locks.
 pub fn prepare() -> Result<(), Unfit> {
@@ -14,16 +15,18 @@ pub fn prepare() -> Result<(), Unfit> {
 }
 
 pub fn install() -> Result<(), Unfit> {
-    dh::check_edits()
-        .chain(dh::edits())
-        .chain(dsa::edits())
-        .chain(rsa::edits())
-        .try_for_each(|edit| edit.apply())
+    dh::edits().chain(dsa::edits()).chain(rsa::edits()).try_for_each(Edit::apply)?;
+    // All else gains without the peer check, whose page is read-only in every version.
+    _ = dh::check_edits().try_for_each(Edit::apply);
+    Ok(())
 }
 
 /// Gives the methods stock's functions back, in reverse order and up to the first that is refused.
-/// The peer check stays and passes its work on: its page is read-only in every version, and a
-/// sandboxed program should not meet `mprotect` as it exits.
+///
+/// A sandboxed program should not meet `mprotect` as it exits. So the peer check always stays, and
+/// during `OPENSSL_cleanup` so do the methods, which are read-only from 4.0. They pass their work on.
 pub fn uninstall() {
-    _ = dh::edits().chain(dsa::edits()).chain(rsa::edits()).rev().try_for_each(|edit| edit.undo());
+    if !host::is_cleaning_up() {
+        _ = dh::edits().chain(dsa::edits()).chain(rsa::edits()).rev().try_for_each(Edit::undo);
+    }
 }

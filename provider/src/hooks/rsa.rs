@@ -3,15 +3,15 @@
 use super::serve::serve;
 use crate::accelerate::{self, rsa, state::is_on};
 use crate::base::{boundary, handover::Handover, once::Once};
-use crate::openssl::callback::{Callback, Edit, Method};
+use crate::openssl::bignum::{Bignum, Output};
+use crate::openssl::callback::{Callback, Edit, MethodTable};
 use crate::openssl::host::{Unfit, is_in_libcrypto};
-use crate::openssl::number::{Number, Output};
 use crate::openssl::rsa_key::{RsaKey, StockMethod};
 use crate::openssl::sys::{self, BIGNUM, BN_CTX, BN_MONT_CTX, RSA};
 use powm_counts::Operation;
 use std::ffi::c_int;
 
-type Power = unsafe extern "C" fn(
+type PowerFn = unsafe extern "C" fn(
     *mut BIGNUM,
     *const BIGNUM,
     *const BIGNUM,
@@ -23,7 +23,7 @@ type Power = unsafe extern "C" fn(
 struct Hooks {
     finish: Callback<unsafe extern "C" fn(*mut RSA) -> c_int>,
     crt: Callback<unsafe extern "C" fn(*mut BIGNUM, *const BIGNUM, *mut RSA, *mut BN_CTX) -> c_int>,
-    power: Callback<Power>,
+    power: Callback<PowerFn>,
     verify: Callback<unsafe extern "C" fn(c_int, *const u8, *mut u8, *mut RSA, c_int) -> c_int>,
     stock_method: StockMethod,
     signature: Handover,
@@ -36,7 +36,7 @@ pub fn prepare() -> Result<(), Unfit> {
         |found| sys::FUNCTIONS.get().is_some_and(|functions| found == functions.BN_mod_exp_mont);
     // SAFETY: the table and the setters belong together.
     let find = || unsafe {
-        let method = Method::new(sys::RSA_PKCS1_OpenSSL(), sys::RSA_meth_dup, sys::RSA_meth_free)?;
+        let method = MethodTable::new(sys::RSA_PKCS1_OpenSSL(), sys::RSA_meth_dup, sys::RSA_meth_free)?;
         Ok(Hooks {
             finish: method.callback(sys::RSA_meth_set_finish, finish, is_in_libcrypto)?,
             crt: method.callback(sys::RSA_meth_set_mod_exp, crt, is_in_libcrypto)?,
@@ -75,10 +75,10 @@ unsafe extern "C" fn crt(
         let may_keep = is_on() && hooks.finish.is_ours_in(method);
         serve(
             Operation::RsaPrivate,
-            || rsa::private(Output::new(out), Number::new(input)?, &numbers, may_keep),
+            || rsa::private(Output::new(out), Bignum::new(input)?, &numbers, may_keep),
             || {
-                accelerate::twin(&numbers, hooks.stock_method, may_keep)
-                    .map_or(0, |twin| stock(twin.as_ptr()))
+                accelerate::stock_key(&numbers, hooks.stock_method, may_keep)
+                    .map_or(0, |copy| stock(copy.as_ptr()))
             },
         )
     }
@@ -107,7 +107,7 @@ unsafe extern "C" fn power(
         };
         let ours = || {
             let (out, base, exponent, n) =
-                (Output::new(out), Number::new(base)?, Number::new(exponent)?, Number::new(n)?);
+                (Output::new(out), Bignum::new(base)?, Bignum::new(exponent)?, Bignum::new(n)?);
             if operation != Some(Operation::RsaPublic) {
                 return rsa::flagged(out, base, exponent, n);
             }
@@ -141,7 +141,7 @@ unsafe extern "C" fn verify(
 unsafe extern "C" fn finish(key: *mut RSA) -> c_int {
     // SAFETY: OpenSSL is freeing the key, or giving it another method.
     unsafe {
-        boundary((), || rsa::forget(key.addr(), Number::new(sys::RSA_get0_n(key)).ok()));
+        boundary((), || rsa::forget(key.addr(), Bignum::new(sys::RSA_get0_n(key)).ok()));
         HOOKS.get().and_then(|hooks| hooks.finish.stock).map_or(1, |stock| stock(key))
     }
 }

@@ -11,6 +11,7 @@ pub enum Inert {
     NoVectorKernel,
     BadTableCache,
     OtherKernel,
+    OtherContext,
     Fips,
     Unloaded,
     SelfTest,
@@ -27,6 +28,9 @@ impl Inert {
             Self::NoVectorKernel => c"inert: this CPU lacks AVX2 and FMA, so stock is as fast",
             Self::BadTableCache => c"inert: the table cache must be a whole number of bytes, K, M or G",
             Self::OtherKernel => c"inert: the library contexts of this process ask for different kernels",
+            Self::OtherContext => {
+                c"inert: another library context of this process could not use its settings"
+            }
             Self::Fips => c"inert: the default properties ask for FIPS",
             Self::Unloaded => c"inert: the provider has been unloaded",
             Self::SelfTest => c"inert: the kernel failed its known-answer test on this CPU",

@@ -7,8 +7,8 @@ use super::contexts::Listed;
 use super::inert::Inert;
 use super::{process, settings};
 use crate::hooks;
-use crate::openssl::core::{Core, Watcher};
-use crate::openssl::{host, host::Unfit, quietly};
+use crate::openssl::host::{self, Unfit};
+use crate::openssl::upcalls::{Upcalls, Watcher};
 use std::ffi::CStr;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::SeqCst};
@@ -19,7 +19,7 @@ const ACTIVATED: u8 = 2;
 const WANTS_FIPS: u8 = 4;
 
 pub struct Instance {
-    core: Core,
+    upcalls: Upcalls,
     state: AtomicU8,
     has_company: AtomicBool,
     /// Set by the thread that loads it, before any other can see it.
@@ -28,10 +28,10 @@ pub struct Instance {
 }
 
 impl Instance {
-    pub fn new(core: Core) -> Self {
+    pub fn new(upcalls: Upcalls) -> Self {
         Self {
-            _listed: core.context().and_then(|context| Listed::new(context.addr())),
-            core,
+            _listed: upcalls.context().and_then(|context| Listed::new(context.addr())),
+            upcalls,
             state: AtomicU8::new(ACTIVATED),
             has_company: AtomicBool::new(false),
             failure: OnceLock::new(),
@@ -44,13 +44,14 @@ impl Instance {
 
     /// `watch` must make the core tell this instance of its context.
     pub fn start(&self, watch: impl FnOnce() -> Option<()>) -> Result<(), Inert> {
-        host::bind(self.core.release().ok_or(Unfit::UnknownVersion)? as usize)?;
-        let adopted = process::adopt(settings::read(&self.core));
-        quietly(watch).ok_or(Unfit::OutOfMemory)?;
+        let bound = self.upcalls.caller().ok_or(Unfit::UnknownVersion).and_then(host::bind);
+        let adopted = bound.map_err(Inert::Host).and_then(|()| process::adopt(settings::read(&self.upcalls)));
+        self.upcalls.quietly(watch).ok_or(Unfit::OutOfMemory)?;
         // Loading any provider stops the default one from loading by itself, and powm has no algorithms.
+        // So this must be done even by an instance that is inert.
         let is_alone = !self.has_company.load(SeqCst) && self.state.load(SeqCst) & WANTS_FIPS == 0;
-        if is_alone && settings::loads_default(&self.core)? {
-            quietly(|| self.core.activate_default()).ok_or(Unfit::OutOfMemory)?;
+        if is_alone && settings::loads_default(&self.upcalls)? && self.upcalls.activate_default().is_none() {
+            return adopted.and(Err(Unfit::OutOfMemory.into()));
         }
         adopted?;
         hooks::prepare()?;
@@ -94,14 +95,14 @@ impl Watcher for Instance {
         self.set(WANTS_FIPS, query.split(|&byte| byte == b',').any(|clause| clause == b"fips=yes"));
     }
 
-    fn core(&self) -> &Core {
-        &self.core
+    fn upcalls(&self) -> &Upcalls {
+        &self.upcalls
     }
 }
 
 impl Drop for Instance {
     fn drop(&mut self) {
-        self.core.unwatch();
+        self.upcalls.unwatch();
         self.set(STARTED, false);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::inert::Inert;
 use crate::accelerate::state::{self, SETTINGS, Settings};
-use crate::base::{counts, once::Once};
+use crate::base::{counts, forks, once::Once};
 use crate::openssl::host::Unfit;
 use crate::{accelerate, hooks};
 use powm::internal::{Error, Moduli, try_collect};
@@ -12,8 +12,9 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::SeqCst};
 /// How many instances are active, and how many of those have a context that asks for FIPS.
 pub static ACTIVE: AtomicUsize = AtomicUsize::new(0);
 pub static FIPS: AtomicUsize = AtomicUsize::new(0);
-/// Set for good, since the keys of a context that objected may outlive it.
-static IS_VETOED: AtomicBool = AtomicBool::new(false);
+/// Each is set for good, since the keys of a context that objected may outlive it.
+static KERNELS_DIFFER: AtomicBool = AtomicBool::new(false);
+static SETTINGS_FAILED: AtomicBool = AtomicBool::new(false);
 static FAILED_EDIT: Once<Unfit> = Once::new();
 
 /// A context that asks for one kernel, or for none, is never served by another. The first sizes the cache.
@@ -22,15 +23,17 @@ pub fn adopt(settings: Result<Settings, Inert>) -> Result<(), Inert> {
         let first = SETTINGS.get_or_try(|| Ok::<_, Inert>(ours))?;
         (first.choice == ours.choice).then_some(()).ok_or(Inert::OtherKernel)
     });
-    adopted.inspect_err(|_| {
-        IS_VETOED.store(true, SeqCst);
+    adopted.inspect_err(|reason| {
+        let is_sound = matches!(reason, Inert::Off | Inert::OtherKernel | Inert::NoVectorKernel);
+        if is_sound { &KERNELS_DIFFER } else { &SETTINGS_FAILED }.store(true, SeqCst);
         settle();
     })
 }
 
 fn objection() -> Option<Inert> {
     let objections = [
-        (IS_VETOED.load(SeqCst), Inert::OtherKernel),
+        (SETTINGS_FAILED.load(SeqCst), Inert::OtherContext),
+        (KERNELS_DIFFER.load(SeqCst), Inert::OtherKernel),
         (FIPS.load(SeqCst) > 0, Inert::Fips),
         (ACTIVE.load(SeqCst) == 0, Inert::Unloaded),
     ];
@@ -57,6 +60,7 @@ pub fn settle() {
 
 fn switch_on() -> Result<(), Unfit> {
     hooks::install().inspect_err(|&unfit| _ = FAILED_EDIT.get_or_try(|| Ok::<_, Error>(unfit)))?;
+    forks::watch();
     counts::open(state::kernel_name());
     state::set_on(true);
     Ok(())

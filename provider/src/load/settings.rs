@@ -3,19 +3,21 @@
 use super::inert::Inert;
 use crate::accelerate::state::Settings;
 use crate::base::environment::variable;
-use crate::openssl::core::Core;
-use powm::internal::{Choice, Error, KernelName};
+use crate::openssl::upcalls::Upcalls;
+use powm::internal::{Choice, Error};
 use std::ffi::CStr;
 
 /// The second key is how the first arrives from a section that the provider's own names as `settings`.
-fn setting(core: &Core, name: &CStr, keys: [&'static CStr; 2]) -> Result<Option<Vec<u8>>, Error> {
-    keys.into_iter()
-        .try_fold(variable(name)?, |found, key| if found.is_some() { Ok(found) } else { core.setting(key) })
+fn setting(upcalls: &Upcalls, name: &CStr, keys: [&'static CStr; 2]) -> Result<Option<Vec<u8>>, Error> {
+    keys.into_iter().try_fold(
+        variable(name)?,
+        |found, key| if found.is_some() { Ok(found) } else { upcalls.setting(key) },
+    )
 }
 
-pub fn read(core: &Core) -> Result<Settings, Inert> {
-    let kernel = setting(core, c"POWM_KERNEL", [c"kernel", c"settings.kernel"])?;
-    let table_cache = setting(core, c"POWM_TABLE_CACHE", [c"table_cache", c"settings.table_cache"])?;
+pub fn read(upcalls: &Upcalls) -> Result<Settings, Inert> {
+    let kernel = setting(upcalls, c"POWM_KERNEL", [c"kernel", c"settings.kernel"])?;
+    let table_cache = setting(upcalls, c"POWM_TABLE_CACHE", [c"table_cache", c"settings.table_cache"])?;
     let table_cache = table_cache.map_or(Some(Settings::DEFAULT.table_cache), |text| parse_size(&text));
     Ok(Settings {
         choice: parse_kernel(kernel.as_deref())?,
@@ -25,8 +27,8 @@ pub fn read(core: &Core) -> Result<Settings, Inert> {
 
 /// Whether to activate the default provider if no other is active. A config that has seen to the
 /// other providers says no.
-pub fn loads_default(core: &Core) -> Result<bool, Error> {
-    Ok(core.setting(c"load_default")?.is_none_or(|text| text.trim_ascii() != b"0"))
+pub fn loads_default(upcalls: &Upcalls) -> Result<bool, Error> {
+    Ok(upcalls.setting(c"load_default")?.is_none_or(|text| text.trim_ascii() != b"0"))
 }
 
 /// Bytes, or a whole number of `K`, `M` or `G`, which are powers of 1024 with or without `B` or `iB`.
@@ -40,14 +42,12 @@ fn parse_size(text: &[u8]) -> Option<usize> {
 }
 
 fn parse_kernel(text: Option<&[u8]>) -> Result<Choice, Inert> {
-    let is = |name: &str| text.unwrap_or(b"auto").trim_ascii().eq_ignore_ascii_case(name.as_bytes());
-    match KernelName::ALL.iter().copied().find(|name| is(name.as_str())) {
-        Some(name) if name.is_available() => Ok(Choice::Only(name)),
-        Some(_) => Err(Inert::MissingKernel),
-        None if is("auto") && Choice::Auto.beats_stock() => Ok(Choice::Auto),
-        None if is("auto") => Err(Inert::NoVectorKernel),
-        None if is("off") => Err(Inert::Off),
-        None => Err(Inert::UnknownKernel),
+    let text = std::str::from_utf8(text.unwrap_or(b"auto")).unwrap_or_default();
+    match text.parse::<Choice>() {
+        Ok(Choice::Auto) if !Choice::Auto.beats_stock() => Err(Inert::NoVectorKernel),
+        Ok(choice) => choice.is_available().then_some(choice).ok_or(Inert::MissingKernel),
+        Err(_) if text.trim_ascii().eq_ignore_ascii_case("off") => Err(Inert::Off),
+        Err(_) => Err(Inert::UnknownKernel),
     }
 }
 

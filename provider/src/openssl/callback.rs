@@ -95,13 +95,13 @@ impl<F: Copy> Callback<F> {
 }
 
 /// One of stock's method tables, and a copy on which to see what each public setter does.
-pub struct Method<M> {
+pub struct MethodTable<M> {
     table: *const M,
     copy: *mut M,
     free: unsafe fn(*mut M),
 }
 
-impl<M> Method<M> {
+impl<M> MethodTable<M> {
     pub unsafe fn new(
         table: *const M,
         duplicate: unsafe fn(*const M) -> *mut M,
@@ -129,7 +129,7 @@ impl<M> Method<M> {
     }
 }
 
-impl<M> Drop for Method<M> {
+impl<M> Drop for MethodTable<M> {
     fn drop(&mut self) {
         // SAFETY: no key has the copy.
         unsafe { (self.free)(self.copy) }

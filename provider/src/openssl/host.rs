@@ -36,24 +36,60 @@ pub fn bind(caller: usize) -> Result<(), Unfit> {
 }
 
 fn functions_in(code: &Segment) -> Result<Functions, Unfit> {
-    // SAFETY: the object is running us, so it and its name stay loaded. The executable's name is
-    // empty, which `dlopen` takes to mean it. On success the handle stays open for good.
-    unsafe {
-        let library = libc::dlopen(code.object, RTLD_LAZY | RTLD_NOLOAD);
-        if library.is_null() {
-            libc::dlerror();
-            return Err(Unfit::Hidden);
-        }
-        // A symbol counts only if it lies in that very object. `dladdr` would cost a millisecond.
-        let find =
-            |name: &CStr| Some(libc::dlsym(library, name.as_ptr()).addr()).filter(|f| code.range.contains(f));
-        let functions = Functions::find(find).ok_or(Unfit::Hidden).and_then(|functions| {
-            let major = std::mem::transmute::<usize, extern "C" fn() -> u32>(functions.OPENSSL_version_major);
-            matches!(major(), 3 | 4).then_some(functions).ok_or(Unfit::UnknownVersion)
-        });
-        libc::dlerror();
-        functions.inspect_err(|_| _ = libc::dlclose(library))
+    let symbols = Symbols::of(code).ok_or(Unfit::Hidden)?;
+    let functions = Functions::find(|name| symbols.find(name)).ok_or(Unfit::Hidden)?;
+    // SAFETY: the function of that name has this type.
+    let major =
+        unsafe { std::mem::transmute::<usize, extern "C" fn() -> u32>(functions.OPENSSL_version_major) };
+    if !matches!(major(), 3 | 4) {
+        return Err(Unfit::UnknownVersion);
     }
+    // The handle stays open, and so the functions stay where they are.
+    std::mem::forget(symbols);
+    Ok(functions)
+}
+
+/// One function of the object whose code holds `caller`, whether or not [`sys`] is bound to that.
+pub fn function_beside(caller: usize, name: &CStr) -> Option<usize> {
+    Symbols::of(&Segment::holding(caller)?)?.find(name)
+}
+
+/// The functions that an object exports. Looking for one leaves no error for the host's `dlerror`.
+struct Symbols {
+    handle: *mut c_void,
+    code: Range<usize>,
+}
+
+impl Symbols {
+    fn of(code: &Segment) -> Option<Self> {
+        // SAFETY: the object is running us, so it and its name stay loaded. The executable's name is
+        // empty, which `dlopen` takes to mean it.
+        unsafe {
+            let handle = libc::dlopen(code.object, RTLD_LAZY | RTLD_NOLOAD);
+            libc::dlerror();
+            (!handle.is_null()).then(|| Self { handle, code: code.range.clone() })
+        }
+    }
+
+    /// A symbol counts only if it lies in that very object. `dladdr` would cost a millisecond.
+    fn find(&self, name: &CStr) -> Option<usize> {
+        // SAFETY: the handle is open.
+        let (address, _) = unsafe { (libc::dlsym(self.handle, name.as_ptr()).addr(), libc::dlerror()) };
+        self.code.contains(&address).then_some(address)
+    }
+}
+
+impl Drop for Symbols {
+    fn drop(&mut self) {
+        // SAFETY: the handle is open.
+        unsafe { libc::dlclose(self.handle) };
+    }
+}
+
+/// Whether `OPENSSL_cleanup` has begun, after which libcrypto refuses to start again.
+pub fn is_cleaning_up() -> bool {
+    // SAFETY: with no options, it starts nothing and takes no lock.
+    FUNCTIONS.get().is_some() && unsafe { sys::OPENSSL_init_crypto(0, std::ptr::null()) } == 0
 }
 
 /// Whether the host's major and minor version come before this one.

@@ -3,15 +3,15 @@
 //! Unless it says more, an `unsafe fn` here needs what OpenSSL promises its callbacks: that each
 //! pointer is null or live, and of the kind that its name says.
 
+pub mod bignum;
 pub mod callback;
-pub mod core;
 pub mod dh_key;
 pub mod dispatch;
 pub mod host;
-pub mod number;
 pub mod rsa_key;
 #[allow(dead_code)]
 pub mod sys;
+pub mod upcalls;
 
 /// Runs `body`, and leaves the host's error queue as it was. libcrypto must be bound.
 pub fn quietly<T>(body: impl FnOnce() -> T) -> T {

@@ -1,6 +1,6 @@
-//! A borrowed `RSA`, and a twin of one on which stock's own code runs.
+//! A borrowed `RSA`, and a copy of one on which stock's own code runs.
 
-use super::number::Number;
+use super::bignum::Bignum;
 use super::sys::{self, BIGNUM};
 use powm_counts::Fallback;
 use std::ptr::{null, null_mut};
@@ -47,16 +47,16 @@ impl<'a> RsaKey<'a> {
         std::ptr::from_ref(self.key).addr()
     }
 
-    fn number(&self, row: usize, column: usize) -> Result<Number<'a>, Fallback> {
+    fn number(&self, row: usize, column: usize) -> Result<Bignum<'a>, Fallback> {
         // SAFETY: the key is live, and owns its numbers.
-        unsafe { Number::new(self.rows[row][column]) }
+        unsafe { Bignum::new(self.rows[row][column]) }
     }
 
-    pub fn n(&self) -> Result<Number<'a>, Fallback> {
+    pub fn n(&self) -> Result<Bignum<'a>, Fallback> {
         self.number(0, 0)
     }
 
-    pub fn e(&self) -> Result<Number<'a>, Fallback> {
+    pub fn e(&self) -> Result<Bignum<'a>, Fallback> {
         self.number(0, 1)
     }
 
@@ -65,28 +65,28 @@ impl<'a> RsaKey<'a> {
     }
 
     /// Prime `i` in the order of PKCS #1, then its exponent, and for all but the first its coefficient.
-    pub fn factor(&self, i: usize) -> impl Iterator<Item = Result<Number<'a>, Fallback>> {
+    pub fn factor(&self, i: usize) -> impl Iterator<Item = Result<Bignum<'a>, Fallback>> {
         (0..if i == 0 { 2 } else { 3 }).map(move |column| self.number(1 + i, column))
     }
 
     /// Every number, or `None` where the key has none. It is an error if one is negative.
-    pub fn numbers(&self) -> impl Iterator<Item = Option<Result<Number<'a>, Fallback>>> {
+    pub fn numbers(&self) -> impl Iterator<Item = Option<Result<Bignum<'a>, Fallback>>> {
         // SAFETY: the key is live, and owns its numbers.
         self.rows
             .as_flattened()
             .iter()
-            .map(|&number| (!number.is_null()).then(|| unsafe { Number::new(number) }))
+            .map(|&number| (!number.is_null()).then(|| unsafe { Bignum::new(number) }))
     }
 }
 
 /// A copy of a key with stock's unedited method. Stock's CRT keeps to its constant-time path only
 /// on a key whose `bn_mod_exp` is stock's too.
-pub struct Twin(*mut sys::RSA);
+pub struct StockKey(*mut sys::RSA);
 
 // SAFETY: OpenSSL's keys may be used and freed by any thread.
-unsafe impl Send for Twin {}
+unsafe impl Send for StockKey {}
 // SAFETY: as above.
-unsafe impl Sync for Twin {}
+unsafe impl Sync for StockKey {}
 
 /// A copy of stock's method from before the edit. It is never freed.
 #[derive(Clone, Copy)]
@@ -100,23 +100,23 @@ impl StockMethod {
     }
 }
 
-impl Twin {
+impl StockKey {
     /// `None` if memory is short.
     pub fn new(key: &RsaKey, method: StockMethod) -> Option<Self> {
         // SAFETY: each copy is freed here unless a setter has taken it. A copy of a number in the
         // secure heap lies there too.
         unsafe {
-            let twin = Self(Some(sys::RSA_new()).filter(|new| !new.is_null())?);
-            sys::RSA_set_method(twin.0, method.0);
+            let new = Self(Some(sys::RSA_new()).filter(|new| !new.is_null())?);
+            sys::RSA_set_method(new.0, method.0);
             let mut copies = key.rows.map(|row| row.map(|number| sys::BN_dup(number)));
             let is_whole = copies
                 .as_flattened()
                 .iter()
                 .zip(key.rows.as_flattened())
                 .all(|(a, b)| a.is_null() == b.is_null());
-            let is_filled = is_whole && twin.take(&mut copies, key.count - 2);
+            let is_filled = is_whole && new.take(&mut copies, key.count - 2);
             copies.as_flattened().iter().for_each(|&copy| sys::BN_clear_free(copy));
-            is_filled.then_some(twin)
+            is_filled.then_some(new)
         }
     }
 
@@ -144,7 +144,7 @@ impl Twin {
     }
 
     pub fn key(&self) -> Option<RsaKey<'_>> {
-        // SAFETY: the twin is live.
+        // SAFETY: the key is live.
         unsafe { RsaKey::new(self.0) }
     }
 
@@ -153,9 +153,9 @@ impl Twin {
     }
 }
 
-impl Drop for Twin {
+impl Drop for StockKey {
     fn drop(&mut self) {
-        // SAFETY: the twin owns its key.
+        // SAFETY: the key is ours.
         unsafe { sys::RSA_free(self.0) }
     }
 }

@@ -84,6 +84,8 @@ bool powm_expected(void);
 unsigned outcome_at(int modulus_bits);
 /* The same for the first public operations of an RSA key. */
 unsigned public_outcome_at(int modulus_bits, int exponent_bits);
+/* The bytes that the C library has given out, to anyone. */
+size_t heap_in_use(void);
 
 /* mock.c */
 

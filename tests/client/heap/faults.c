@@ -68,10 +68,12 @@ static void flip_in_rsa_key(const char *file)
     EVP_PKEY *key = fresh(file);
 
     prepare_steps(file);
-    struct blocks public = kept_for(RSA_PUBLIC, 1);
+    struct blocks public = kept_for(RSA_PUBLIC, 2);
     CHECK(flip_throughout(&public) >= 2);
     struct blocks private = kept_for(RSA_PRIVATE, 1);
-    CHECK(flip_throughout(&private) >= 6 && flip_throughout(&public) >= 2);
+    /* A private key has its own copy of the modulus, for the check. */
+    struct blocks check = alike(&private, &public, true);
+    CHECK(check.count >= 2 && flip_throughout(&private) >= 8);
 
     /* One half alone is wrong, which is the result that would give the primes away. */
     for (size_t i = 0; i < COUNT(shares); i++) {
@@ -88,7 +90,7 @@ static void flip_in_rsa_key(const char *file)
     }
     /* No second flip, in the numbers of the check itself, lets a wrong half through. */
     flipped[1] = flipped[0];
-    CHECK(flip_throughout(&public) == public.count);
+    CHECK(flip_throughout(&check) == check.count);
     flipped[1] = NULL;
     EVP_PKEY_free(key);
 }

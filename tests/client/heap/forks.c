@@ -6,6 +6,8 @@
 #include <execinfo.h>
 #include <pthread.h>
 
+#include <openssl/rsa.h>
+
 static enum operation operation;
 static int forks;
 
@@ -27,9 +29,11 @@ static bool use_key(void)
     return true;
 }
 
-static void *fork_and_use_key(void *unused)
+static bool (*childs_work)(void);
+
+static void *run_child(void *unused)
 {
-    CHECK(in_child(use_key));
+    CHECK(in_child(childs_work));
     return NULL;
 }
 
@@ -38,7 +42,7 @@ static bool wait_for_fork(bool by_powm)
     pthread_t other;
 
     if (by_powm && !is_blinding()) {
-        CHECK(pthread_create(&other, NULL, fork_and_use_key, NULL) == 0 && pthread_join(other, NULL) == 0);
+        CHECK(pthread_create(&other, NULL, run_child, NULL) == 0 && pthread_join(other, NULL) == 0);
         forks++;
     }
     return false;
@@ -46,6 +50,7 @@ static bool wait_for_fork(bool by_powm)
 
 TOPIC(forks)
 {
+    childs_work = use_key;
     prepare_steps("rsa.pem");
     for (operation = 0; operation < (enum operation)STEPS; operation++) {
         forks = 0;
@@ -53,4 +58,39 @@ TOPIC(forks)
             CHECK(try_step(operation, wait_for_fork));
         CHECK(forks > 0);
     }
+}
+
+static RSA *rsa;
+/* The serials of what is kept of that key. */
+static size_t first_kept, past_kept;
+
+static size_t kept_blocks(void)
+{
+    return numbers_since(first_kept).count - numbers_since(past_kept).count;
+}
+
+static bool free_key(void)
+{
+    CHECK(kept_blocks() > 0);
+    RSA_free(rsa);
+    return kept_blocks() == 0;
+}
+
+/* The thread that was using the key is not in the child, so the key's memory must not wait for it. */
+TOPIC(freeing_after_a_fork)
+{
+    EVP_PKEY *file = load("rsa.pem");
+    struct blob out;
+
+    CHECK(rsa = RSAPrivateKey_dup(EVP_PKEY_get0_RSA(file)));
+    first_kept = next_serial;
+    CHECK(RSA_private_encrypt(sizeof message, message, out.data, rsa, RSA_PKCS1_PADDING) > 0);
+    past_kept = next_serial;
+    childs_work = free_key;
+    before_allocation = wait_for_fork;
+    CHECK(RSA_private_encrypt(sizeof message, message, out.data, rsa, RSA_PKCS1_PADDING) > 0);
+    before_allocation = NULL;
+    CHECK(forks > 0);
+    RSA_free(rsa);
+    EVP_PKEY_free(file);
 }

@@ -6,8 +6,8 @@
 #include <pthread.h>
 
 /* glibc's own allocator. */
-void *libc_calloc(size_t count, size_t size) __asm__("__libc_calloc");
 void *libc_realloc(void *old, size_t size) __asm__("__libc_realloc");
+void *libc_memalign(size_t alignment, size_t size) __asm__("__libc_memalign");
 void libc_free(void *old) __asm__("__libc_free");
 
 _Thread_local bool (*before_allocation)(bool by_powm);
@@ -44,7 +44,7 @@ static void forget(void *old)
 }
 
 /* New blocks are zeroed, so whatever one holds later was put there by its owner. */
-static void *allocate(void *old, size_t size, void *caller)
+static void *allocate(void *old, size_t alignment, size_t size, void *caller)
 {
     bool by_powm = dl_iterate_phdr(module_holds, caller);
 
@@ -54,7 +54,9 @@ static void *allocate(void *old, size_t size, void *caller)
     }
     if (old != NULL)
         forget(old);
-    void *words = old != NULL ? libc_realloc(old, size) : libc_calloc(1, size);
+    void *words = old != NULL ? libc_realloc(old, size) : libc_memalign(alignment, size);
+    if (old == NULL && words != NULL)
+        memset(words, 0, malloc_usable_size(words));
     if (by_powm && words != NULL) {
         pthread_mutex_lock(&lock);
         CHECK(live.count < MOST_BLOCKS);
@@ -67,17 +69,33 @@ static void *allocate(void *old, size_t size, void *caller)
 
 void *malloc(size_t size)
 {
-    return allocate(NULL, size, __builtin_return_address(0));
+    return allocate(NULL, 1, size, __builtin_return_address(0));
 }
 
 void *calloc(size_t count, size_t size)
 {
-    return allocate(NULL, count * size, __builtin_return_address(0));
+    return allocate(NULL, 1, count * size, __builtin_return_address(0));
 }
 
 void *realloc(void *old, size_t size)
 {
-    return allocate(old, size, __builtin_return_address(0));
+    return allocate(old, 1, size, __builtin_return_address(0));
+}
+
+void *aligned_alloc(size_t alignment, size_t size)
+{
+    return allocate(NULL, alignment, size, __builtin_return_address(0));
+}
+
+void *memalign(size_t alignment, size_t size)
+{
+    return allocate(NULL, alignment, size, __builtin_return_address(0));
+}
+
+int posix_memalign(void **block, size_t alignment, size_t size)
+{
+    *block = allocate(NULL, alignment, size, __builtin_return_address(0));
+    return *block != NULL ? 0 : ENOMEM;
 }
 
 void free(void *old)
@@ -115,6 +133,28 @@ struct blocks numbers_since(size_t serial)
             wanted = !holds(block.words, block.count, (uintptr_t)live.list[j].words);
         if (wanted)
             found.list[found.count++] = block;
+    }
+    return found;
+}
+
+struct blocks alike(const struct blocks *blocks, const struct blocks *others, bool wanted)
+{
+    struct blocks found = {0};
+
+    for (const struct block *block = blocks->list; block < blocks->list + blocks->count; block++) {
+        bool is_alike = false;
+
+        /* Numbers start on a cache line, and so at different places in their blocks. */
+        for (const struct block *other = others->list; other < others->list + others->count; other++) {
+            size_t shared = 0;
+
+            while (shared < block->count &&
+                   (block->words[shared] == 0 || holds(other->words, other->count, block->words[shared])))
+                shared++;
+            is_alike |= shared == block->count && other->count == block->count;
+        }
+        if (is_alike == wanted)
+            found.list[found.count++] = *block;
     }
     return found;
 }

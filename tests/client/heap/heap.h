@@ -1,4 +1,5 @@
-/* These topics replace malloc, so they can see, refuse and damage what the unchanged module allocates. */
+/* These topics replace malloc and its kin, so they can see, refuse and damage what the unchanged module
+ * allocates. */
 #pragma once
 
 #include "client.h"
@@ -26,6 +27,8 @@ extern size_t next_serial, bytes_allocated;
 
 /* The module's live blocks from that serial on that hold numbers, and no pointer to another block. */
 struct blocks numbers_since(size_t serial);
+/* The blocks that hold the same numbers as one of the others, or if `wanted` is false, the rest. */
+struct blocks alike(const struct blocks *blocks, const struct blocks *others, bool wanted);
 /* The bytes of all its live blocks. */
 size_t bytes_held(void);
 bool holds(const uint64_t *words, size_t count, uint64_t word);

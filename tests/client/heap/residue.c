@@ -79,16 +79,18 @@ TOPIC(residue)
         size_t start = next_serial;
         struct blob zeros = {.size = 256};
 
-        /* The tables of the modulus come first, so that all the later ones are secret. */
+        /* The tables of the modulus come first, so that all the later ones that differ are secret. */
         key = fresh(files[i]);
-        EXPECT(RSA_PUBLIC, ACCELERATED, CHECK(verify(key, &zeros) == 0));
+        EXPECT(RSA_PUBLIC, ACCELERATED, CHECK(verify(key, &zeros) == 0 && verify(key, &zeros) == 0));
         ERR_clear_error();
+        struct blocks public = numbers_since(start);
         size_t first_secret = next_serial;
 
         /* The use that builds the tables, and one that finds them. */
         for (int use = 0; use < 2; use++) {
             EXPECT(RSA_PRIVATE, ACCELERATED, run_on_own_stack(use_key));
             struct blocks blocks = numbers_since(first_secret);
+            blocks = alike(&blocks, &public, false);
             note_secrets(&blocks);
             CHECK(secret_count > 100 && secrets_on_stack() == 0);
         }

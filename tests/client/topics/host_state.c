@@ -1,7 +1,9 @@
-/* The host's floating-point mode and its small stacks. */
+/* The host's floating-point mode, its small stacks, its limits and its cancellations. */
 #include "rsa_parts.h"
 
 #include <pthread.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <openssl/async.h>
 
@@ -111,4 +113,37 @@ TOPIC(async_job_stack)
 
     CHECK(ASYNC_start_job(&job, wait, &status, measure_job, NULL, 0) == ASYNC_FINISH && status == 1);
     ASYNC_WAIT_CTX_free(wait);
+}
+
+TOPIC(small_file_limit)
+{
+    struct rlimit limit;
+
+    CHECK(getrlimit(RLIMIT_FSIZE, &limit) == 0);
+    limit.rlim_cur = 4096;
+    CHECK(setrlimit(RLIMIT_FSIZE, &limit) == 0);
+    load_powm();
+    EVP_PKEY *key = load("rsa.pem");
+    CHECK(sign_and_verify(key) == 1 && access(getenv("POWM_COUNTS"), F_OK) != 0);
+    EVP_PKEY_free(key);
+}
+
+static void *load_while_cancelled(void *has_loaded)
+{
+    CHECK(pthread_cancel(pthread_self()) == 0);
+    load_powm();
+    *(bool *)has_loaded = true;
+    pthread_testcancel();
+    return NULL;
+}
+
+TOPIC(pending_cancellation)
+{
+    pthread_t thread;
+    bool has_loaded = false;
+    void *result;
+
+    CHECK(pthread_create(&thread, NULL, load_while_cancelled, &has_loaded) == 0);
+    CHECK(pthread_join(thread, &result) == 0 && has_loaded && result == PTHREAD_CANCELED);
+    use_usual_keys();
 }

@@ -102,6 +102,12 @@ BARE_TOPIC(second_libcrypto)
     EXPECT(RSA_PRIVATE, UNCOUNTED,
            CHECK(OTHER(EVP_PKEY_sign)(ctx, out.data, &out.size, message, sizeof message) == 1));
     EXPECT(RSA_PRIVATE, ACCELERATED, CHECK(sign_and_verify(key) == 1));
+
+    /* Though it is inert there, powm must not leave a context without algorithms. */
+    OSSL_LIB_CTX *context = OTHER(OSSL_LIB_CTX_new)();
+    CHECK(OTHER(OSSL_PROVIDER_set_default_search_path)(context, "."));
+    CHECK(!powm_expected() || OTHER(OSSL_PROVIDER_load)(context, "powm") != NULL);
+    CHECK(OTHER(EVP_MD_fetch)(context, "SHA256", NULL) != NULL && OTHER(ERR_peek_error)() == 0);
     OTHER(EVP_PKEY_CTX_free)(ctx);
     OTHER(EVP_PKEY_free)(other_key);
     EVP_PKEY_free(key);

@@ -13,12 +13,15 @@
 /* How many more calls succeed. A negative number stands for all. */
 static int calls_allowed = -1;
 static int open_pages;
+/* Once this is set, any call ends the run. */
+static bool is_sandboxed;
 
 /* The module's calls come here. The C library's own do not. */
 int mprotect(void *address, size_t size, int protection)
 {
     bool opens = (protection & PROT_WRITE) != 0;
 
+    CHECK(!is_sandboxed);
     CHECK(size == (size_t)sysconf(_SC_PAGESIZE) || !powm_expected() || calls_allowed < 0);
     if (opens && calls_allowed >= 0 && calls_allowed-- == 0) {
         calls_allowed = 0;
@@ -103,16 +106,27 @@ TOPIC(unloading)
     RSA_meth_free(copy);
 }
 
-/* The first page to open is that of the DH peer check, which is read-only in every version. */
+/* The page of the DH peer check is read-only in every version, and those of the methods from 4.0. */
 TOPIC(refused_edit)
 {
     struct callbacks stocks = callbacks();
+    bool is_inert = SINCE(4, 0);
 
     calls_allowed = 0;
-    expect_state(load_powm(), "inert: the system refuses");
+    expect_state(load_powm(), is_inert ? "inert: the system refuses" : "kernel ");
     calls_allowed = -1;
-    CHECK(open_pages == 0 && are_still(stocks));
-    use_keys(UNCOUNTED);
+    CHECK(open_pages == 0 && are_still(stocks) == (is_inert || !powm_expected()));
+    EXPECT(DH_CHECK, UNCOUNTED, use_keys(is_inert ? UNCOUNTED : ACCELERATED));
+}
+
+BARE_TOPIC(sandboxed_exit)
+{
+    use_keys(ACCELERATED);
+    show_status("end", 1);
+    is_sandboxed = true;
+    /* From 4.0, this only asks for the clean-up to be done at the exit. */
+    OPENSSL_cleanup();
+    exit(0);
 }
 
 static int own_calls;
@@ -149,7 +163,7 @@ TOPIC(fips_asked_for_later)
     use_keys(ACCELERATED);
 }
 
-static void disagree(const char *kernel)
+static void disagree(const char *variable, const char *value, const char *reason)
 {
     struct callbacks stocks = callbacks();
     OSSL_PROVIDER *powm = load_powm();
@@ -158,21 +172,27 @@ static void disagree(const char *kernel)
     libctx = second;
     CHECK(OSSL_PROVIDER_load(second, "default") != NULL);
     use_keys(ACCELERATED);
-    setenv("POWM_KERNEL", kernel, 1);
+    setenv(variable, value, 1);
     expect_state(load_powm(), "inert: ");
     use_keys(UNCOUNTED);
     libctx = first;
-    expect_state(powm, "ask for different kernels");
+    expect_state(powm, reason);
     use_keys(UNCOUNTED);
     CHECK(are_still(stocks));
 }
 
 TOPIC(a_context_asks_for_off)
 {
-    disagree("off");
+    disagree("POWM_KERNEL", "off", "ask for different kernels");
 }
 
 TOPIC(a_context_asks_for_another_kernel)
 {
-    disagree("portable");
+    disagree("POWM_KERNEL", "portable", "ask for different kernels");
+}
+
+TOPIC(a_context_has_a_bad_setting)
+{
+    disagree("POWM_TABLE_CACHE", "plenty",
+             "another library context of this process could not use its settings");
 }

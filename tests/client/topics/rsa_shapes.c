@@ -44,8 +44,8 @@ static void show_shapes(const struct rsa_shape *shapes, size_t count)
         struct rsa_parts parts = rsa_parts(&shapes[i], NULL);
         unsigned outcomes = outcome_at(shapes[i].bits);
 
-        /* From 3.5, an import reverses the primes after the second, which spoils the CRT values. */
-        if (SINCE(3, 5) && parts.primes > 3)
+        /* From 3.4, an import reverses the primes after the second, which spoils the CRT values. */
+        if (SINCE(3, 4) && parts.primes > 3)
             outcomes |= FAULT | UNSUPPORTED;
         printf("== shape %zu, %d bits\n", i, shapes[i].bits);
         show_round_trip(rsa_key(&parts, i % ROUTES), outcomes);

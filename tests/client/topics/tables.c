@@ -1,7 +1,6 @@
 /* Fixed-base tables, and the DH peer check. */
 #include "client.h"
 
-#include <malloc.h>
 #include <pthread.h>
 
 /* More uses than any table waits for. */
@@ -126,13 +125,6 @@ TOPIC(tables)
     while_a_table_is_built();
 }
 
-static size_t heap_in_use(void)
-{
-    struct mallinfo2 heap = mallinfo2();
-
-    return heap.uordblks + heap.hblkhd;
-}
-
 /* Uses each of some 2048-bit groups in turn. Returns how many tables that built. */
 static uint64_t use_groups(int first, int count, int uses)
 {
@@ -159,23 +151,41 @@ static uint64_t use_groups(int first, int count, int uses)
 TOPIC(table_flood)
 {
     enum { GROUPS = 130, BRIEF = 8, LONG = 24, USES_THAT_PAY = 16 };
+    size_t start = heap_in_use();
     uint64_t unpaid = use_groups(0, GROUPS / 2, BRIEF);
 
     CHECK(unpaid <= GROUPS / 2 * BRIEF / USES_THAT_PAY * 4 / 3);
     /* Their tables would take twice the 8 MiB that the cache has. Those that push others out are rationed. */
-    size_t start = heap_in_use();
     uint64_t paid = use_groups(GROUPS, GROUPS, LONG);
-    CHECK(!powm_expected() || (paid > 20 && paid < GROUPS && heap_in_use() > start + (1 << 20)));
+    CHECK(!powm_expected() || (paid > 10 && paid < GROUPS / 2 && heap_in_use() > start + (7 << 20)));
 }
 
-/* Checks a peer that lives beside the key, as one from a TLS handshake does. */
-static void show_verdicts(EVP_PKEY *key, const BIGNUM *value, unsigned outcomes)
+/* A peer that lives beside the key, as one from a TLS handshake does. */
+static EVP_PKEY *peer_of(EVP_PKEY *key, const BIGNUM *value)
 {
     const struct field fields[] = {{"p", key_number(key, "p")},
                                    {"q", key_number(key, "q")},
                                    {"g", key_number(key, "g")},
                                    {"pub", value}};
-    EVP_PKEY *peer = from_fields(EVP_PKEY_get0_type_name(key), EVP_PKEY_PUBLIC_KEY, fields, COUNT(fields));
+
+    return from_fields(EVP_PKEY_get0_type_name(key), EVP_PKEY_PUBLIC_KEY, fields, COUNT(fields));
+}
+
+static bool passes_check(EVP_PKEY *key, const BIGNUM *value)
+{
+    EVP_PKEY *peer = peer_of(key, value);
+    EVP_PKEY_CTX *ctx = context_for(peer);
+    int status = EVP_PKEY_public_check(ctx);
+
+    show_status("outside the subgroup", status);
+    EVP_PKEY_CTX_free(ctx);
+    EVP_PKEY_free(peer);
+    return status == 1;
+}
+
+static void show_verdicts(EVP_PKEY *key, const BIGNUM *value, unsigned outcomes)
+{
+    EVP_PKEY *peer = peer_of(key, value);
     EVP_PKEY_CTX *ctx = context_for(peer);
     struct blob secret;
 
@@ -189,8 +199,8 @@ static void show_verdicts(EVP_PKEY *key, const BIGNUM *value, unsigned outcomes)
 static void peers_of(EVP_PKEY *key, bool is_safe_prime)
 {
     const BIGNUM *p = key_number(key, "p"), *q = key_number(key, "q"), *member = key_number(key, "pub");
-    /* From 3.5, stock tests only the range in these groups, which leaves nothing to speed up. */
-    bool only_range = is_safe_prime && SINCE(3, 5);
+    /* Newer versions test only the range in these groups, which leaves nothing to speed up. */
+    bool only_range = is_safe_prime && passes_check(key, plus(p, -2));
 
     show_verdicts(key, member, only_range ? UNCOUNTED : ACCELERATED);
     show_verdicts(key, sum(p, member), only_range ? UNCOUNTED : UNSUPPORTED);

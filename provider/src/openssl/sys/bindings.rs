@@ -6,6 +6,8 @@ pub const OSSL_PARAM_UTF8_PTR: i32 = 6;
 pub const BN_FLG_CONSTTIME: i32 = 4;
 pub const OSSL_FUNC_CORE_GET_PARAMS: i32 = 2;
 pub const OSSL_FUNC_CORE_GET_LIBCTX: i32 = 4;
+pub const OSSL_FUNC_CORE_SET_ERROR_MARK: i32 = 8;
+pub const OSSL_FUNC_CORE_POP_ERROR_TO_MARK: i32 = 10;
 pub const OSSL_FUNC_PROVIDER_REGISTER_CHILD_CB: i32 = 105;
 pub const OSSL_FUNC_PROVIDER_DEREGISTER_CHILD_CB: i32 = 106;
 pub const OSSL_FUNC_PROVIDER_FREE: i32 = 111;
@@ -82,6 +84,12 @@ pub struct rsa_meth_st {
 pub type RSA_METHOD = rsa_meth_st;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
+pub struct ossl_init_settings_st {
+    _unused: [u8; 0],
+}
+pub type OPENSSL_INIT_SETTINGS = ossl_init_settings_st;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
 pub struct ossl_lib_ctx_st {
     _unused: [u8; 0],
 }
@@ -129,6 +137,10 @@ pub type OSSL_FUNC_core_get_params_fn = ::std::option::Option<
 >;
 pub type OSSL_FUNC_core_get_libctx_fn =
     ::std::option::Option<unsafe extern "C" fn(prov: *const OSSL_CORE_HANDLE) -> *mut OPENSSL_CORE_CTX>;
+pub type OSSL_FUNC_core_set_error_mark_fn =
+    ::std::option::Option<unsafe extern "C" fn(prov: *const OSSL_CORE_HANDLE) -> ffi::c_int>;
+pub type OSSL_FUNC_core_pop_error_to_mark_fn =
+    ::std::option::Option<unsafe extern "C" fn(prov: *const OSSL_CORE_HANDLE) -> ffi::c_int>;
 pub type OSSL_FUNC_provider_register_child_cb_fn = ::std::option::Option<
     unsafe extern "C" fn(
         handle: *const OSSL_CORE_HANDLE,
@@ -166,6 +178,7 @@ pub type OSSL_FUNC_keymgmt_validate_fn = ::std::option::Option<
 host_functions! {
     pub fn OPENSSL_version_major() -> ffi::c_uint;
     pub fn OPENSSL_version_minor() -> ffi::c_uint;
+    pub fn OPENSSL_init_crypto(opts: u64, settings: *const OPENSSL_INIT_SETTINGS) -> ffi::c_int;
     pub fn OSSL_LIB_CTX_new() -> *mut OSSL_LIB_CTX;
     pub fn OSSL_LIB_CTX_free(arg1: *mut OSSL_LIB_CTX);
     pub fn BN_get_flags(b: *const BIGNUM, n: ffi::c_int) -> ffi::c_int;
@@ -199,7 +212,11 @@ host_functions! {
     pub fn BN_dup(a: *const BIGNUM) -> *mut BIGNUM;
     pub fn BN_clear_bit(a: *mut BIGNUM, n: ffi::c_int) -> ffi::c_int;
     pub fn DH_OpenSSL() -> *const DH_METHOD;
+    pub fn DH_new() -> *mut DH;
+    pub fn DH_free(dh: *mut DH);
     pub fn DH_get_nid(dh: *const DH) -> ffi::c_int;
+    pub fn DH_set0_pqg(dh: *mut DH, p: *mut BIGNUM, q: *mut BIGNUM, g: *mut BIGNUM) -> ffi::c_int;
+    pub fn DH_set0_key(dh: *mut DH, pub_key: *mut BIGNUM, priv_key: *mut BIGNUM) -> ffi::c_int;
     pub fn DH_get0_p(dh: *const DH) -> *const BIGNUM;
     pub fn DH_get0_q(dh: *const DH) -> *const BIGNUM;
     pub fn DH_get0_g(dh: *const DH) -> *const BIGNUM;

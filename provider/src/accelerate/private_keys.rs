@@ -1,20 +1,28 @@
 //! What is kept of private RSA keys. All of it is secret, and is wiped when its key is freed.
 
-use super::moduli::accept_lengths;
+use super::moduli::{KeptModulus, accept_lengths};
+use super::public_keys::MANY_USES;
 use super::state::settings;
+use crate::base::budget::Budget;
 use crate::base::counts::Declined;
 use crate::base::recent::{Held, Recent};
-use crate::openssl::rsa_key::{MAX_PRIMES, RsaKey, StockMethod, Twin};
-use powm::internal::{CrtKey, Factor, Words, checksum, try_collect, words};
+use crate::base::uses::Uses;
+use crate::openssl::rsa_key::{MAX_PRIMES, RsaKey, StockKey, StockMethod};
+use powm::internal::{Burst, CrtKey, Factor, Words, checksum, try_collect, words};
 use powm_counts::Fallback;
 
+static BUDGET: Budget = Budget::new(|| 64_000_000);
 /// Each is tagged with the address of OpenSSL's key.
 static PRIVATE: Recent<Private, 2048> = Recent::new();
-static TWINS: Recent<Twin, 64> = Recent::new();
+static STOCK_KEYS: Recent<StockKey, 64> = Recent::new();
+/// Of keys that found no room.
+static USES: Uses<2048, 4> = Uses::new();
 
 pub struct Private {
     numbers: Numbers,
     pub crt: CrtKey,
+    /// The check of each result needs it, so no flood of public keys may push it out.
+    pub n: KeptModulus,
 }
 
 /// Each prime, exponent and coefficient in as many words as the longest prime, and then a checksum.
@@ -67,8 +75,9 @@ impl Numbers {
 pub fn private(key: &RsaKey, may_keep: bool) -> Result<Held<'static, Private>, Declined> {
     if let Some(kept) = PRIVATE.find(key.address()) {
         let now = Numbers::read_padded(key, kept.numbers.len);
-        if now.is_ok_and(|now| words::are_equal(&kept.numbers.words, &now.words) == 1) {
-            return Ok(Held::Shared(kept));
+        if now.is_ok_and(|now| words::are_equal(&kept.numbers.words, &now.words) == 1) && kept.n.is(key.n()?)
+        {
+            return Ok(kept);
         }
         let key_has_changed = kept.numbers.is_intact();
         kept.retire();
@@ -76,22 +85,38 @@ pub fn private(key: &RsaKey, may_keep: bool) -> Result<Held<'static, Private>, D
             return Err(Fallback::Fault.into());
         }
     }
-    let numbers = Numbers::read(key)?;
-    let crt = CrtKey::new(&try_collect(numbers.factors().map(Ok::<_, Declined>))?, settings().choice)?;
-    let private = Private { numbers, crt };
-    Ok(if may_keep { PRIVATE.keep(key.address(), private) } else { Held::own(private) }?)
+    let new = set_up(key)?;
+    if !may_keep {
+        return Ok(new);
+    }
+    // Where the keys outnumber the room, most are set up for each use, and those that are kept stay.
+    let may_evict = USES.count(key.address(), MANY_USES) == MANY_USES;
+    let cost = (&BUDGET, size_of_val(&*new.numbers.words) + new.crt.heap_bytes() + new.n.heap_bytes());
+    let held = PRIVATE.keep(key.address(), new, cost, may_evict);
+    if let Held::Shared(_) = held {
+        USES.reset(key.address());
+    }
+    Ok(held)
 }
 
-/// A twin of the key, or `None` if memory is short. `may_keep` is as for [`private`].
-pub fn twin(key: &RsaKey, method: StockMethod, may_keep: bool) -> Option<Held<'static, Twin>> {
-    if let Some(kept) = TWINS.find(key.address()) {
-        if kept.key().is_some_and(|twin| are_equal(&twin, key).is_ok_and(|are_equal| are_equal)) {
-            return Some(Held::Shared(kept));
+fn set_up(key: &RsaKey) -> Result<Held<'static, Private>, Declined> {
+    let (numbers, n) = (Numbers::read(key)?, KeptModulus::new(key.n()?, Burst::Brief)?);
+    let crt = CrtKey::new(&try_collect(numbers.factors().map(Ok::<_, Declined>))?, settings().choice)?;
+    Ok(Held::own(Private { numbers, crt, n })?)
+}
+
+/// A copy of the key for stock to work on, or `None` if memory is short. `may_keep` is as for [`private`].
+pub fn stock_key(key: &RsaKey, method: StockMethod, may_keep: bool) -> Option<Held<'static, StockKey>> {
+    if let Some(kept) = STOCK_KEYS.find(key.address()) {
+        if kept.key().is_some_and(|copy| are_equal(&copy, key).is_ok_and(|are_equal| are_equal)) {
+            return Some(kept);
         }
         kept.retire();
     }
-    let twin = Twin::new(key, method)?;
-    if may_keep { TWINS.keep(key.address(), twin) } else { Held::own(twin) }.ok()
+    let new = Held::own(StockKey::new(key, method)?).ok()?;
+    // Stock adds a Montgomery context of three numbers for the modulus, and one for each prime.
+    let bytes = key.numbers().flatten().flatten().map(|number| 5 * number.heap_bytes()).sum();
+    Some(if may_keep { STOCK_KEYS.keep(key.address(), new, (&BUDGET, bytes), true) } else { new })
 }
 
 fn are_equal(a: &RsaKey, b: &RsaKey) -> Result<bool, Declined> {
@@ -106,11 +131,12 @@ fn are_equal(a: &RsaKey, b: &RsaKey) -> Result<bool, Declined> {
 }
 
 pub fn forget(address: usize) {
+    USES.reset(address);
     PRIVATE.forget(address);
-    TWINS.forget(address);
+    STOCK_KEYS.forget(address);
 }
 
 pub fn forget_all() {
     PRIVATE.clear();
-    TWINS.clear();
+    STOCK_KEYS.clear();
 }

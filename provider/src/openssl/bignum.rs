@@ -12,9 +12,9 @@ const _: () = assert!(cfg!(target_endian = "little"));
 
 /// One of OpenSSL's numbers, which is there and is not negative.
 #[derive(Clone, Copy)]
-pub struct Number<'a>(*const BIGNUM, PhantomData<&'a BIGNUM>);
+pub struct Bignum<'a>(*const BIGNUM, PhantomData<&'a BIGNUM>);
 
-impl Number<'_> {
+impl Bignum<'_> {
     pub unsafe fn new(number: *const BIGNUM) -> Result<Self, Fallback> {
         // SAFETY: the number is the caller's, and tested for null.
         let is_usable = !number.is_null() && unsafe { sys::BN_is_negative(number) } == 0;
@@ -29,6 +29,11 @@ impl Number<'_> {
     pub fn bits(self) -> usize {
         // SAFETY: the number is live.
         unsafe { sys::BN_num_bits(self.0) as usize }
+    }
+
+    /// The most that a copy takes, with OpenSSL's structure and the allocator's own share.
+    pub fn heap_bytes(self) -> usize {
+        self.bits() / 8 + 80
     }
 
     pub fn is_odd(self) -> bool {
@@ -55,7 +60,7 @@ impl Number<'_> {
         (0..20).fold(bits as u64, |sample, i| sample << 1 | bit(i))
     }
 
-    pub fn compare_vartime(self, other: Number) -> std::cmp::Ordering {
+    pub fn compare_vartime(self, other: Bignum) -> std::cmp::Ordering {
         // SAFETY: both are live.
         unsafe { sys::BN_cmp(self.0, other.0) }.cmp(&0)
     }
@@ -118,30 +123,30 @@ impl Output {
 }
 
 /// Our own copy of a number. OpenSSL compares two of its numbers ten times faster than it gives one out.
-pub struct NumberCopy(*mut BIGNUM);
+pub struct BignumCopy(*mut BIGNUM);
 
 // SAFETY: nothing changes the copy.
-unsafe impl Send for NumberCopy {}
+unsafe impl Send for BignumCopy {}
 // SAFETY: as above.
-unsafe impl Sync for NumberCopy {}
+unsafe impl Sync for BignumCopy {}
 
-impl NumberCopy {
-    pub fn new(number: Number) -> Result<Self, Fallback> {
+impl BignumCopy {
+    pub fn new(number: Bignum) -> Result<Self, Fallback> {
         // SAFETY: the number is live.
         let copy = super::quietly(|| unsafe { sys::BN_dup(number.0) });
         if copy.is_null() { Err(Fallback::OutOfMemory) } else { Ok(Self(copy)) }
     }
 
-    pub fn equals_vartime(&self, other: Number) -> bool {
+    pub fn equals_vartime(&self, other: Bignum) -> bool {
         self.get().compare_vartime(other).is_eq()
     }
 
-    pub fn get(&self) -> Number<'_> {
-        Number(self.0, PhantomData)
+    pub fn get(&self) -> Bignum<'_> {
+        Bignum(self.0, PhantomData)
     }
 }
 
-impl Drop for NumberCopy {
+impl Drop for BignumCopy {
     fn drop(&mut self) {
         // SAFETY: the copy is ours.
         unsafe { sys::BN_clear_free(self.0) }

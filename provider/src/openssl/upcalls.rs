@@ -1,6 +1,7 @@
 //! What libcrypto's core does for one loaded instance of a provider.
 
 use super::dispatch::{self, Function, NO_MORE, param};
+use super::host;
 use super::sys::{self, OSSL_CORE_HANDLE, OSSL_DISPATCH};
 use crate::base::{boundary, environment::copy_text};
 use powm::internal::Error;
@@ -8,9 +9,9 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 
 /// The core's function with this id, if any, as the type that OpenSSL gives that id.
 macro_rules! function {
-    ($core:expr, $id:ident: $type:ident) => {
+    ($upcalls:expr, $id:ident: $type:ident) => {
         std::mem::transmute::<Function, sys::$type>(
-            dispatch::entry($core.functions, sys::$id).and_then(|entry| (*entry).function),
+            dispatch::entry($upcalls.functions, sys::$id).and_then(|entry| (*entry).function),
         )
     };
 }
@@ -21,15 +22,15 @@ pub trait Watcher {
     fn provider_changed(&self, is_this_one: bool, is_active: bool);
     /// The default property query is now this, as OpenSSL writes it out.
     fn query_changed(&self, query: &[u8]);
-    fn core(&self) -> &Core;
+    fn upcalls(&self) -> &Upcalls;
 }
 
-pub struct Core {
+pub struct Upcalls {
     handle: *const OSSL_CORE_HANDLE,
     functions: *const OSSL_DISPATCH,
 }
 
-impl Core {
+impl Upcalls {
     /// # Safety
     ///
     /// These are the arguments of `OSSL_provider_init`, and the result goes at the teardown.
@@ -66,14 +67,35 @@ impl Core {
         )
     }
 
-    /// Activates the default provider for as long as the context lives. libcrypto must be bound.
-    pub fn activate_default(&self) -> Option<()> {
-        // SAFETY: a provider is its own handle, and the context's store keeps a reference to it.
+    /// An address in the code of the libcrypto that has loaded this instance.
+    pub fn caller(&self) -> Option<usize> {
+        self.release().map(|function| function as usize)
+    }
+
+    /// Runs `body`, and leaves that libcrypto's error queue as it was. It need not be bound.
+    pub fn quietly<T>(&self, body: impl FnOnce() -> Option<T>) -> Option<T> {
+        // SAFETY: the handle is live.
         unsafe {
-            let default = sys::OSSL_PROVIDER_load(self.context()?, c"default".as_ptr()).as_ref()?;
-            self.release()?(std::ptr::from_ref(default).cast(), 0);
+            let mark = function!(self, OSSL_FUNC_CORE_SET_ERROR_MARK: OSSL_FUNC_core_set_error_mark_fn)?;
+            let pop = function!(self, OSSL_FUNC_CORE_POP_ERROR_TO_MARK: OSSL_FUNC_core_pop_error_to_mark_fn)?;
+            mark(self.handle);
+            let result = body();
+            pop(self.handle);
+            result
         }
-        Some(())
+    }
+
+    /// Activates the default provider for as long as the context lives. The core has no function for
+    /// that, so this fails in a libcrypto that exports no symbols.
+    pub fn activate_default(&self) -> Option<()> {
+        type Load = unsafe extern "C" fn(*mut sys::OSSL_LIB_CTX, *const c_char) -> *const OSSL_CORE_HANDLE;
+        let load = host::function_beside(self.caller()?, c"OSSL_PROVIDER_load")?;
+        // SAFETY: a provider is its own handle, and the context's store keeps a reference to it.
+        self.quietly(|| unsafe {
+            let default = std::mem::transmute::<usize, Load>(load)(self.context()?, c"default".as_ptr());
+            self.release()?(default.as_ref()?, 0);
+            Some(())
+        })
     }
 
     /// Tells `watcher` of the query and of each active provider, and then of every change. This is
@@ -89,7 +111,7 @@ impl Core {
         ) -> c_int {
             // SAFETY: it is the watcher that was registered.
             let watcher = unsafe { &*watcher.cast::<W>() };
-            boundary((), || watcher.provider_changed(provider == watcher.core().handle, IS_ACTIVE));
+            boundary((), || watcher.provider_changed(provider == watcher.upcalls().handle, IS_ACTIVE));
             1
         }
         unsafe extern "C" fn query<W: Watcher>(query: *const c_char, watcher: *mut c_void) -> c_int {
@@ -99,12 +121,12 @@ impl Core {
             });
             1
         }
-        let (core, data) = (watcher.core(), std::ptr::from_ref(watcher).cast_mut().cast());
+        let (upcalls, data) = (watcher.upcalls(), std::ptr::from_ref(watcher).cast_mut().cast());
         // SAFETY: the callbacks take this very argument.
         unsafe {
-            let watch = function!(core, OSSL_FUNC_PROVIDER_REGISTER_CHILD_CB: OSSL_FUNC_provider_register_child_cb_fn)?;
+            let watch = function!(upcalls, OSSL_FUNC_PROVIDER_REGISTER_CHILD_CB: OSSL_FUNC_provider_register_child_cb_fn)?;
             let (added, removed) = (changed::<W, true>, changed::<W, false>);
-            (watch(core.handle, Some(added), Some(removed), Some(query::<W>), data) != 0).then_some(())
+            (watch(upcalls.handle, Some(added), Some(removed), Some(query::<W>), data) != 0).then_some(())
         }
     }
 
@@ -118,4 +140,4 @@ impl Core {
 }
 
 // SAFETY: the core's functions take their own locks.
-unsafe impl Sync for Core {}
+unsafe impl Sync for Upcalls {}
