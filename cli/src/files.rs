@@ -2,12 +2,12 @@
 
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
-use std::io::{ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, fchown};
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
-use rustix::fs::{Access, access};
+use rustix::fs::{Access, access, syncfs};
 use rustix::process::geteuid;
 use xattr::FileExt;
 
@@ -94,8 +94,11 @@ fn replace(path: &Path, bytes: &[u8], prepare: impl FnOnce(&File) -> Result<()>)
         file.write_all(bytes)?;
         prepare(file.as_file())?;
         file.as_file().sync_all()?;
-        file.persist(path).map_err(|failure| failure.error)?;
-        Ok(File::open(directory)?.sync_all()?)
+        let file = file.persist(path).map_err(|failure| failure.error)?;
+        // The old file is gone, so nothing may count as a failure now. A directory that cannot be read
+        // cannot be synced by itself.
+        _ = File::open(directory).and_then(|open| open.sync_all()).or_else(|_| syncfs(file));
+        Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }
@@ -123,14 +126,16 @@ pub fn install(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     install_over(path, bytes, mode, None)
 }
 
+/// Tries the group and the owner apart, since a user may be able to give only the first.
+fn keep_owner(file: &File, old: &fs::Metadata) -> io::Result<()> {
+    fchown(file, None, Some(old.gid())).and(fchown(file, Some(old.uid()), None))
+}
+
 /// The new file has `mode`. It takes the group and the owner of `old`, each if this user may give it.
 pub fn install_over(path: &Path, bytes: &[u8], mode: u32, old: Option<&fs::Metadata>) -> Result<()> {
     replace(path, bytes, |file| {
         file.set_permissions(Permissions::from_mode(mode))?;
-        if let Some(old) = old {
-            _ = fchown(file, None, Some(old.gid()));
-            _ = fchown(file, Some(old.uid()), None);
-        }
+        _ = old.map(|old| keep_owner(file, old));
         Ok(())
     })
 }
@@ -139,7 +144,7 @@ pub fn install_over(path: &Path, bytes: &[u8], mode: u32, old: Option<&fs::Metad
 pub fn rewrite(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, bytes, |file| {
         let old = path.metadata()?;
-        fchown(file, Some(old.uid()), Some(old.gid())).context("cannot keep its owner")?;
+        keep_owner(file, &old).context("cannot keep its owner")?;
         let names = match xattr::list(path) {
             Err(error) if error.kind() == ErrorKind::Unsupported => Vec::new(),
             names => names?.collect(),

@@ -7,6 +7,7 @@ mod cache;
 pub mod config;
 mod executable;
 mod files;
+pub mod input;
 pub mod libcrypto;
 pub mod module;
 mod processes;

@@ -4,9 +4,9 @@ use std::{env, ffi::OsString, io, path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, error};
-use powm_cli::arithmetic::primes::{dhparam, genrsa, prime};
-use powm_cli::arithmetic::{WrongCall, calibrate, exp, sqr, verify};
-use powm_cli::{assets, bench, config::probe, run, status, switch};
+use powm_cli::arithmetic::primes::{self, dhparam, genrsa, prime};
+use powm_cli::arithmetic::{calibrate, exp, sqr, verify};
+use powm_cli::{assets, bench, config::probe, input::WrongCall, run, status, switch};
 use signal_hook::{consts::SIGPIPE, low_level::emulate_default_handler};
 
 /// Faster RSA, DSA and Diffie-Hellman for programs that use OpenSSL 3 or 4
@@ -81,11 +81,9 @@ fn respelling() -> Option<String> {
     let subcommand = command.find_subcommand(words.next()?)?;
     words.find_map(|word| {
         let name = word.to_str()?.strip_prefix('-')?.split('=').next()?;
-        if subcommand.get_name() == "dhparam" && ["2", "3", "5"].contains(&name) {
-            return Some(format!("-{name}: leave it out; the generator is always 2"));
-        }
         let is_option = subcommand.get_arguments().any(|option| option.get_long() == Some(name));
-        is_option.then(|| format!("-{name}: write --{name}; every long option has two hyphens"))
+        let respelled = || format!("-{name}: write --{name}; every long option has two hyphens");
+        is_option.then(respelled).or_else(|| primes::advice(subcommand.get_name(), name))
     })
 }
 

@@ -112,11 +112,42 @@ fn openssls_spelling_of_an_option_gets_ours() {
         ("dhparam -2 512", "-2: leave it out"),
         ("dhparam 512 -5", "the generator is always 2"),
         // These are not powm's options.
-        ("genrsa -bits 2048", "unexpected argument"),
+        ("genrsa -bits 2048", "-bits: powm has no such option"),
+        ("genrsa -F4", "always 65537"),
+        ("dhparam -dsaparam 512", "-dsaparam: powm has no such option"),
         ("run --unknown -- openssl req -config x", "unexpected argument '--unknown'"),
     ] {
         fails(powm(&[]).args(call.split(' ')), 2, advice);
     }
+}
+
+#[test]
+fn the_pipe_that_stands_for_an_option_of_openssls_works() {
+    let directory = TempDir::new().unwrap();
+    for (call, result) in [
+        ("genrsa -traditional", "BEGIN RSA PRIVATE KEY"),
+        ("genrsa -aes256 2048", "BEGIN ENCRYPTED PRIVATE KEY"),
+        ("genrsa -passout pass:secret", "BEGIN ENCRYPTED PRIVATE KEY"),
+        ("dhparam -check 512", "appear to be ok"),
+        ("dhparam 512 -text", "(512 bit)"),
+    ] {
+        let option = call.split(' ').find(|word| word.starts_with('-')).unwrap();
+        let advice = fails(powm(&[]).args(call.split(' ')), 2, &format!("{option}: "));
+        let pipe = (advice.split('`').nth(1).unwrap().replacen("powm", "\"$0\"", 1))
+            .replace("BITS", if call.starts_with("genrsa") { "2048" } else { "512" })
+            .replace("SOURCE", "pass:secret")
+            .replace("-aes256 -out", "-aes256 -passout pass:secret -out");
+        let script = format!("touch FILE && {pipe} 2>&1 && cat FILE && rm FILE");
+        let printed = succeed(Command::new("sh").args(["-c", &script, POWM]).current_dir(&directory));
+        assert!(printed.stdout.contains(result), "{pipe}: {}", printed.stdout);
+    }
+}
+
+/// The fields of PKCS #1, from the version on.
+fn numbers_of(pem: &str) -> [BigUint; 9] {
+    let (_, der) = pkcs8::der::pem::decode_vec(pem.as_bytes()).unwrap();
+    let info = pkcs8::PrivateKeyInfoRef::from_der(&der).unwrap();
+    powm_cli::bench::keys::numbers(info.private_key.as_bytes()).unwrap().try_into().unwrap()
 }
 
 /// The conditions of FIPS 186-5 that OpenSSL's check leaves out.
@@ -127,11 +158,7 @@ fn check_key(path: &Path, bits: u64) {
             format!("Key is valid\n{}", fs::read_to_string(path).unwrap())
         );
     }
-    let block = pem::parse(fs::read(path).unwrap()).unwrap();
-    let info = pkcs8::PrivateKeyInfoRef::from_der(block.contents()).unwrap();
-    let key = pkcs1::RsaPrivateKeyRef::from_der(info.private_key.as_bytes()).unwrap();
-    let [n, e, d, p, q] = [key.modulus, key.public_exponent, key.private_exponent, key.prime1, key.prime2]
-        .map(|number| BigUint::from_bytes_be(number.as_bytes()));
+    let [_, n, e, d, p, q, ..] = numbers_of(&fs::read_to_string(path).unwrap());
     assert_eq!(
         [n.bits(), (&p * &p).bits(), (&q * &q).bits()],
         [bits, bits.next_multiple_of(2), bits / 2 * 2]
@@ -198,6 +225,40 @@ fn out_replaces_a_file_through_its_link_and_never_opens_it_to_others() {
     for call in [&["genrsa"][..], &["genrsa", "--out", "-"]] {
         assert!(quietly(&mut powm(call)).starts_with("-----BEGIN PRIVATE KEY-----\n"));
     }
+}
+
+#[test]
+fn out_never_replaces_a_file_that_the_shell_has_opened() {
+    let directory = TempDir::new().unwrap();
+    let bundle = directory.path().join("bundle");
+    symlink("/dev/stdout", directory.path().join("link")).unwrap();
+    let shell = |ending: &str| {
+        fs::write(&bundle, "certificate\n").unwrap();
+        let mut command = Command::new("sh");
+        command.args(["-c", &format!("\"$0\" dhparam 512 --out {ending}"), POWM]).current_dir(&directory);
+        command
+    };
+    for out in ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1", "link"] {
+        quietly(&mut shell(&format!("{out} >> bundle")));
+        assert!(fs::read_to_string(&bundle).unwrap().starts_with("certificate\n-----BEGIN DH"), "{out}");
+    }
+    assert!(quietly(&mut shell("/dev/stdout | cat")).starts_with("-----BEGIN DH"));
+    for ending in ["/dev/fd/3 3>> bundle", "/dev/stdin < bundle"] {
+        fails(&mut shell(ending), 1, "it names an open file");
+        assert_eq!(fs::read_to_string(&bundle).unwrap(), "certificate\n");
+    }
+}
+
+#[test]
+#[ignore = "needs root"]
+fn out_succeeds_in_a_folder_that_cannot_be_listed_needs_root() {
+    let sandbox = home();
+    fs::create_dir(sandbox.path("drop")).unwrap();
+    let key = sandbox.write("drop/key", "before");
+    chown(sandbox.path("drop"), Some(NOBODY), None).unwrap();
+    set_mode(&sandbox.path("drop"), 0o300);
+    quietly(&mut sandbox.powm_as_user(&["genrsa", "--out", "drop/key"]));
+    check_key(&key, 2048);
 }
 
 /// The search would take hours.

@@ -24,7 +24,7 @@ fn hex(text: &str) -> BigUint {
 }
 
 fn challenge_number() -> BigUint {
-    hex(include_str!("../../cli/src/arithmetic/rsa-2048-challenge.hex"))
+    hex(include_str!("../../cli/src/input/rsa-2048-challenge.hex"))
 }
 
 /// N, the count, x, y and the proof.

@@ -7,10 +7,9 @@ use anyhow::{Result, ensure};
 use humantime::format_duration;
 use powm::{Modulus, Number};
 
-use super::count::MAX_T;
-use super::modulus::{self, ModulusOption};
-use super::{INPUT_HELP, WrongCall};
 use crate::bench::report::cpu_name;
+use crate::input::modulus::{self, ModulusOption};
+use crate::input::{INPUT_HELP, WrongCall, count::MAX_T};
 
 const MEASURING_TIME: Duration = Duration::from_secs(1);
 /// Long enough to hide the conversions at its ends, and short enough to fit between interruptions.

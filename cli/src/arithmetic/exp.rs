@@ -5,9 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use num_bigint::BigUint;
 
-use super::input::{self, not_an_option};
-use super::notation::Radix;
-use super::{INPUT_HELP, modulus};
+use crate::input::{self, INPUT_HELP, modulus, not_an_option, notation::Radix};
 
 const SECRETS_HELP: &str = "\
 With an odd modulus the exponentiation is constant-time, and with an even one it is not. Reading and \

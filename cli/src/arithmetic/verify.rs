@@ -4,10 +4,9 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::count::CountOption;
-use super::input::{self, not_an_option};
-use super::modulus::ModulusOption;
-use super::{INPUT_HELP, notation::Radix};
+use crate::input::{
+    self, INPUT_HELP, count::CountOption, modulus::ModulusOption, not_an_option, notation::Radix,
+};
 
 const STATUS_HELP: &str = "\
 It prints `valid` and exits with 0, or `invalid` and exits with 1. Whoever knows any factor of N can \

@@ -8,50 +8,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, ensure};
 use rustix::time::{ClockId, clock_gettime};
-use yasna::models::ObjectIdentifier;
-use yasna::{DERWriter, DERWriterSeq};
 
 use super::keys::KeyPair;
 use super::race::Contestant;
 use crate::libcrypto::{Connection, Context, Endpoint, Key, Part};
 
-const RSA: u64 = 1;
-const SHA256_WITH_RSA: u64 = 11;
 const PATIENCE: Duration = Duration::from_secs(300);
 /// A batch is 16 connections at 2048 bits, and fewer as signatures get longer.
 const BATCH_BITS: u64 = 16 * 2048;
-
-/// A certificate of the usual size. Its own signature is filler, which no server looks at.
-fn certificate(pair: &KeyPair) -> Vec<u8> {
-    let algorithm = |der: DERWriter, number| {
-        der.write_sequence(|sequence| {
-            sequence.next().write_oid(&ObjectIdentifier::from_slice(&[1, 2, 840, 113549, 1, 1, number]));
-            sequence.next().write_null();
-        })
-    };
-    let bits = |der: DERWriter| der.write_bitvec_bytes(&pair.public, 8 * pair.public.len());
-    let time = yasna::construct_der(|der| {
-        der.write_tagged_implicit(yasna::tags::TAG_UTCTIME, |der| der.write_bytes(b"000101000000Z"))
-    });
-    let body = |body: &mut DERWriterSeq| {
-        body.next().write_u8(1);
-        algorithm(body.next(), SHA256_WITH_RSA);
-        body.next().write_sequence(|_issuer| ());
-        body.next().write_sequence(|validity| (0..2).for_each(|_| validity.next().write_der(&time)));
-        body.next().write_sequence(|_subject| ());
-        body.next().write_sequence(|key| {
-            algorithm(key.next(), RSA);
-            bits(key.next());
-        });
-    };
-    yasna::construct_der(|der| {
-        der.write_sequence(|certificate| {
-            certificate.next().write_sequence(body);
-            algorithm(certificate.next(), SHA256_WITH_RSA);
-            bits(certificate.next());
-        })
-    })
-}
 
 /// Adds the CPU time of `step`, the kernel's included, to `total`.
 fn charge<T>(total: &mut Duration, step: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -80,7 +44,7 @@ impl Handshakes {
         Ok(Self {
             batch: (BATCH_BITS / bits).try_into()?,
             listener: TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("cannot listen on loopback")?,
-            server: Endpoint::server(context, &certificate(pair), &key)?,
+            server: Endpoint::server(context, &key)?,
             client: Endpoint::client(stock)?,
         })
     }

@@ -9,7 +9,7 @@ use std::ffi::CStr;
 
 use anyhow::{Context as _, Result};
 use num_bigint::BigUint;
-use yasna::DERWriterSeq;
+use pkcs8::der::{Any, Decode as _, Encode as _, EncodeValue, Tagged, asn1::Uint};
 
 use super::row::USUAL_EXPONENT;
 use crate::libcrypto::Libcrypto;
@@ -40,12 +40,16 @@ pub struct Keys {
     subgroup: Option<Subgroup>,
 }
 
-fn write(sequence: &mut DERWriterSeq, numbers: &[&BigUint]) {
-    numbers.iter().for_each(|number| sequence.next().write_biguint(number));
+fn any(value: &(impl Tagged + EncodeValue)) -> Any {
+    Any::encode_from(value).expect("a key is shorter than DER's limit")
+}
+
+fn integers(numbers: &[&BigUint]) -> Vec<Any> {
+    numbers.iter().map(|number| any(&Uint::new(&number.to_bytes_be()).expect("it has digits"))).collect()
 }
 
 fn der(numbers: &[&BigUint]) -> Vec<u8> {
-    yasna::construct_der(|der| der.write_sequence(|sequence| write(sequence, numbers)))
+    integers(numbers).to_der().expect("a key is shorter than DER's limit")
 }
 
 fn inverse(number: &BigUint, modulus: &BigUint) -> Result<BigUint> {
@@ -102,19 +106,14 @@ impl Keys {
         let exponents: Vec<_> = totients.iter().map(|totient| &d % totient).collect();
         let q_inverse = inverse(&factors[1], &factors[0])?;
         let other = |i: usize| {
-            Ok(der(&[&factors[i], &exponents[i], &inverse(&factors[..i].iter().product(), &factors[i])?]))
+            let coefficient = inverse(&factors[..i].iter().product(), &factors[i])?;
+            Ok(integers(&[&factors[i], &exponents[i], &coefficient]))
         };
         let others: Vec<_> = (2..factors.len()).map(other).collect::<Result<_>>()?;
-        let private = yasna::construct_der(|der| {
-            der.write_sequence(|key| {
-                key.next().write_u8((primes > 2).into());
-                write(key, &[&n, &e, &d, &factors[0], &factors[1], &exponents[0], &exponents[1], &q_inverse]);
-                if primes > 2 {
-                    key.next()
-                        .write_sequence(|list| others.iter().for_each(|other| list.next().write_der(other)));
-                }
-            })
-        });
+        let (version, [p, q]) = (u8::from(primes > 2).into(), [&factors[0], &factors[1]]);
+        let mut fields = integers(&[&version, &n, &e, &d, p, q, &exponents[0], &exponents[1], &q_inverse]);
+        fields.extend((primes > 2).then(|| any(&others)));
+        let private = fields.to_der()?;
         let key = KeyPair { algorithm: c"RSA", private, public: der(&[&n, &e]) };
         Ok(self.rsa.entry(name).or_insert(key).clone())
     }
@@ -150,9 +149,9 @@ impl Keys {
 
 /// The integers at the start of a DER sequence.
 pub fn numbers(der: &[u8]) -> Result<Vec<BigUint>> {
-    let items = yasna::parse_der(der, |der| der.collect_sequence_of(|item| item.read_der()));
-    let items = items.ok().context("not a DER sequence")?;
-    Ok(items.iter().map_while(|item| yasna::parse_der(item, |item| item.read_biguint()).ok()).collect())
+    let items = Vec::<Any>::from_der(der).context("not a DER sequence")?;
+    let integers = items.iter().map_while(|item| item.decode_as::<Uint>().ok());
+    Ok(integers.map(|integer| BigUint::from_bytes_be(integer.as_bytes())).collect())
 }
 
 #[cfg(test)]

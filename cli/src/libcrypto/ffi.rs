@@ -104,6 +104,14 @@ functions! {
 
     fn EVP_default_properties_is_fips_enabled(context: Object) -> c_int;
 
+    fn X509_new_ex(context: Object, query: Text) -> Object;
+    fn X509_free(certificate: Object);
+    fn X509_getm_notBefore(certificate: Object) -> Object;
+    fn X509_getm_notAfter(certificate: Object) -> Object;
+    fn X509_gmtime_adj(time: Object, seconds: c_long) -> Object;
+    fn X509_set_pubkey(certificate: Object, key: Object) -> c_int;
+    fn X509_sign(certificate: Object, key: Object, digest: Object) -> c_int;
+
     fn EVP_sha256() -> Object;
     fn EVP_PKEY_new() -> Object;
     fn EVP_PKEY_free(key: Object);

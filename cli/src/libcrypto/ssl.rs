@@ -25,7 +25,7 @@ functions! {
     fn SSL_CTX_free(endpoint: Object);
     fn SSL_CTX_ctrl(endpoint: Object, command: c_int, number: c_long, pointer: Object) -> c_long;
     fn SSL_CTX_set_security_level(endpoint: Object, level: c_int);
-    fn SSL_CTX_use_certificate_ASN1(endpoint: Object, length: c_int, der: *const u8) -> c_int;
+    fn SSL_CTX_use_certificate(endpoint: Object, certificate: Object) -> c_int;
     fn SSL_CTX_use_PrivateKey(endpoint: Object, key: Object) -> c_int;
     fn SSL_new(endpoint: Object) -> Object;
     fn SSL_free(connection: Object);
@@ -73,14 +73,23 @@ impl Endpoint {
         }
     }
 
-    pub fn server(context: Context, certificate: &[u8], key: &Key) -> Result<Self> {
+    /// Its certificate is signed by its own key, and has no names.
+    pub fn server(context: Context, key: &Key) -> Result<Self> {
         let mut this = Self::client(context)?;
         this.is_server = true;
         let Self { libcrypto, libssl, raw, .. } = this;
-        // SAFETY: the length is the buffer's, and the endpoint takes its own reference to the key.
+        // SAFETY: the objects are live, and the endpoint takes its own references to them.
         unsafe {
-            let length = certificate.len().try_into()?;
-            libcrypto.status(libssl.SSL_CTX_use_certificate_ASN1(raw, length, certificate.as_ptr()))?;
+            let (functions, now) = (libcrypto.0, 0);
+            let certificate = libcrypto.object(functions.X509_new_ex(context.raw, null()))?;
+            let is_used =
+                !functions.X509_gmtime_adj(functions.X509_getm_notBefore(certificate), now).is_null()
+                    && !functions.X509_gmtime_adj(functions.X509_getm_notAfter(certificate), now).is_null()
+                    && functions.X509_set_pubkey(certificate, key.raw) > 0
+                    && functions.X509_sign(certificate, key.raw, functions.EVP_sha256()) > 0
+                    && libssl.SSL_CTX_use_certificate(raw, certificate) > 0;
+            functions.X509_free(certificate);
+            libcrypto.status(is_used.into())?;
             libcrypto.status(libssl.SSL_CTX_use_PrivateKey(raw, key.raw))?;
         }
         Ok(this)

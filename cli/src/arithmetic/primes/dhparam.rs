@@ -7,8 +7,8 @@ use anyhow::Result;
 use pkcs8::der::{Encode as _, asn1::UintRef, pem};
 use powm::{Number, PrimeKind};
 
-use super::{output::OutOption, search::Search, within};
-use crate::files;
+use super::{output::OutOption, search::Search};
+use crate::{files, input::within};
 
 const GENERATOR: u8 = 2;
 

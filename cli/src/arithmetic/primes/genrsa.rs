@@ -9,8 +9,8 @@ use pkcs8::der::zeroize::Zeroizing;
 use pkcs8::{LineEnding, PrivateKeyInfoRef, SecretDocument};
 use powm::{CrtKey, Error, Kernel, Number, OddModulus, PrimeKind};
 
-use super::{output::OutOption, search::Search, within};
-use crate::files;
+use super::{output::OutOption, search::Search};
+use crate::{files, input::within};
 
 const PUBLIC_EXPONENT: u64 = 65_537;
 

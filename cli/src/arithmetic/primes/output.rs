@@ -1,10 +1,9 @@
 //! Where a PEM file goes.
 
-use std::fs::Metadata;
 use std::io::{ErrorKind, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{self, Path, PathBuf};
-use std::sync::Arc;
+use std::{fs::Metadata, iter::successors, sync::Arc};
 
 use anyhow::{Context as _, Result, ensure};
 use rustix::process::geteuid;
@@ -32,6 +31,7 @@ impl OutOption {
     /// stays, and its target is written.
     pub fn check(&self) -> Result<Destination> {
         let check = |given: &Path| -> Result<_> {
+            ensure!(descriptor(given).is_none(), "it names an open file, which cannot be replaced; use >");
             let is_directory = given.as_os_str().as_encoded_bytes().ends_with(b"/");
             let is_special = given.metadata().is_ok_and(|file| !file.is_file());
             ensure!(!is_directory && !is_special, "it is not a regular file");
@@ -44,11 +44,23 @@ impl OutOption {
             tempfile::tempfile_in(path.parent().context("it is not a file's path")?)?;
             Ok(Destination { old: replaceable(&given)?.and(replaceable(&path)?), path: Some(path) })
         };
-        match self.out.as_deref().filter(|&given| given != "-") {
+        let is_stdout =
+            |given| descriptor(given).is_some_and(|it| Some(it) == descriptor("/dev/stdout".as_ref()));
+        match self.out.as_deref().filter(|&given| given != "-" && !is_stdout(given)) {
             Some(given) => check(given).with_context(|| format!("cannot write {}", given.display())),
             None => Ok(Destination::default()),
         }
     }
+}
+
+/// The entry in /proc for the open file that `path` stands for, as /dev/stdout does. A new file in the
+/// place of that one would lose all that the shell had put there.
+fn descriptor(path: &Path) -> Option<PathBuf> {
+    let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    let real = |link: PathBuf| Some(link.parent()?.canonicalize().ok()?.join(link.file_name()?));
+    // Linux follows no more links than this.
+    let mut links = successors(path::absolute(path).ok(), follow).take(40).filter_map(real);
+    links.find(|link| link.starts_with("/proc") && link.parent().is_some_and(|list| list.ends_with("fd")))
 }
 
 /// What is at `path`. In a folder such as /tmp, only root can replace another user's file, and would

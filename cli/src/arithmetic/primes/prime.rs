@@ -5,10 +5,8 @@ use std::io::Write;
 use anyhow::{Context as _, Result, ensure};
 use powm::{Error, PrimeKind};
 
-use super::{search::Search, within};
-use crate::arithmetic::input::not_an_option;
-use crate::arithmetic::notation::Radix;
-use crate::arithmetic::{INPUT_HELP, WrongCall, modulus};
+use super::search::Search;
+use crate::input::{INPUT_HELP, WrongCall, modulus, not_an_option, notation::Radix, within};
 
 const STATUS_HELP: &str = "\
 A test prints `prime` and exits with 0, or `composite` and exits with 1. Whoever chose the number, a \

@@ -9,7 +9,7 @@ use anyhow::{Context as _, Result};
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 use powm::{Error, Kernel, Number, Primes};
 
-use crate::arithmetic::modulus::wanted_kernel;
+use crate::input::modulus::wanted_kernel;
 
 /// The position at which the expected work is done.
 const EXPECTED: u64 = 1 << 32;

@@ -9,8 +9,7 @@ use num_bigint::BigUint;
 use powm::{Error, Prover};
 
 use super::Job;
-use crate::arithmetic::input;
-use crate::files;
+use crate::{files, input};
 
 const MAGIC: &str = "powm-sqr-checkpoint";
 const PLAIN: &str = "1";

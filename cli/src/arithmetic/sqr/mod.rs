@@ -17,9 +17,8 @@ use num_bigint::BigUint;
 use powm::{Error, Modulus, Prover};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::input::{self, not_an_option};
-use super::modulus::{self, ModulusOption};
-use super::{INPUT_HELP, WrongCall, count::CountOption};
+use crate::input::modulus::{self, ModulusOption};
+use crate::input::{self, INPUT_HELP, WrongCall, count::CountOption, not_an_option};
 use chain::{Chain, Verdict};
 use checkpoint::Checkpoint;
 use pace::Pace;

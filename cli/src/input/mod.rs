@@ -1,18 +1,46 @@
-//! Fetches a number's text from an argument, a file or standard input.
+//! Reading the numbers that commands take, from an argument, a file or standard input.
+
+pub mod count;
+mod key_file;
+pub mod modulus;
+pub mod notation;
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::{error::Error, fmt, ops::RangeInclusive, path::Path};
 
 use anyhow::{Context as _, Result, ensure};
 use num_bigint::BigUint;
 
-use super::WrongCall;
-use super::notation::{self, Radix};
+use notation::Radix;
+
+/// A mistake in an argument, for which the command exits with 2.
+#[derive(Debug)]
+pub struct WrongCall(String);
+
+impl WrongCall {
+    pub fn new(argument: &str, cause: impl fmt::Display) -> Self {
+        Self(format!("{argument}: {cause}"))
+    }
+}
+
+impl fmt::Display for WrongCall {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl Error for WrongCall {}
+
+pub const INPUT_HELP: &str = "\
+In place of a number, @FILE reads it from a file and - from standard input. Hex may be wrapped over \
+lines, or be OpenSSL's dump of bytes and colons. A modulus may also be an RSA key or certificate in PEM.
+
+POWM_KERNEL chooses the kernel: auto, ifma, fma, adx, portable or off.";
 
 /// The longest text of one number.
-pub(super) const MAX_BYTES: usize = 1 << 20;
+pub const MAX_BYTES: usize = 1 << 20;
 
 /// For an argument that may start with a hyphen, so that `-0xa8` is refused as a negative number and
 /// not as an option.
@@ -23,13 +51,24 @@ pub fn not_an_option(argument: &str) -> Result<String> {
     Ok(argument.into())
 }
 
+/// A parser for an argument that takes a whole number in `range`.
+pub fn within(range: RangeInclusive<usize>) -> impl Fn(&str) -> Result<usize> + Clone {
+    move |text| {
+        let number = usize::try_from(notation::parse(text, Radix::Decimal)?).ok();
+        let (least, most) = (range.start(), range.end());
+        number
+            .filter(|number| range.contains(number))
+            .with_context(|| format!("it must be from {least} to {most}"))
+    }
+}
+
 /// The number that the argument `name` gives: itself, in `@FILE`, or for `-` on standard input.
 pub fn read(name: &str, argument: &str, radix: Radix) -> Result<BigUint> {
     read_with(name, argument, |text| notation::parse(text, radix))
 }
 
 /// As [`read`], with another parser.
-pub fn read_with(name: &str, argument: &str, parse: impl Fn(&str) -> Result<BigUint>) -> Result<BigUint> {
+fn read_with(name: &str, argument: &str, parse: impl Fn(&str) -> Result<BigUint>) -> Result<BigUint> {
     static STDIN_IS_READ: AtomicBool = AtomicBool::new(false);
     let (name, bytes) = if let Some(path) = argument.strip_prefix('@') {
         (format!("{name} in {path:?}"), File::open(path).and_then(read_limited))
@@ -55,6 +94,6 @@ fn read_limited(source: impl Read) -> io::Result<Vec<u8>> {
 }
 
 /// UTF-8, unless a byte-order mark says otherwise.
-pub(super) fn decode(bytes: &[u8]) -> String {
+pub fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }

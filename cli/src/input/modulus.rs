@@ -6,9 +6,8 @@ use anyhow::{Result, bail, ensure};
 use num_bigint::BigUint;
 use powm::{Error, Kernel, Modulus, Number, OddModulus};
 
-use super::input::{self, not_an_option};
 use super::notation::{self, PEM_MARK, Radix};
-use super::{WrongCall, key_file};
+use super::{WrongCall, key_file, not_an_option};
 
 const RSA_2048_CHALLENGE: &str = include_str!("rsa-2048-challenge.hex");
 const VARIABLE: &str = "POWM_KERNEL";
@@ -44,9 +43,9 @@ impl ModulusOption {
     }
 }
 
-/// As [`input::read`], and also from an RSA key or certificate.
+/// As [`super::read`], and also from an RSA key or certificate.
 pub fn read(name: &str, argument: &str, radix: Radix) -> Result<BigUint> {
-    input::read_with(name, argument, |text| {
+    super::read_with(name, argument, |text| {
         if text.contains(PEM_MARK) { key_file::modulus(text) } else { notation::parse(text, radix) }
     })
 }

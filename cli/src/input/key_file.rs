@@ -2,34 +2,45 @@
 
 use anyhow::{Context as _, Result, bail, ensure};
 use num_bigint::BigUint;
-use pem::Pem;
 use pkcs1::{RsaPrivateKeyRef, RsaPublicKeyRef};
-use pkcs8::der::{Decode, Reader as _, SliceReader};
+use pkcs8::der::{Decode, Reader as _, SliceReader, pem::Base64Decoder};
 use pkcs8::{ObjectIdentifier, PrivateKeyInfoRef};
 use x509_cert::spki::SubjectPublicKeyInfoOwned;
 use x509_cert::{Certificate, request::CertReq};
+
+use super::notation::PEM_MARK;
 
 const RSA_PSS: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.113549.1.1.10");
 
 /// A file may hold several blocks, such as a key and its certificate, if they agree.
 pub fn modulus(text: &str) -> Result<BigUint> {
-    // The parser's errors quote the text, which may be secret.
-    let blocks = pem::parse_many(text).ok().context("the PEM file is damaged")?;
-    let mut moduli = (1..).zip(&blocks).map(|(i, block)| {
+    let mut moduli = (1..).zip(text.split(PEM_MARK).skip(1)).map(|(i, block)| {
         modulus_of(block).with_context(|| format!("cannot take a modulus from PEM block {i}"))
     });
-    let first = moduli.next().context("the PEM file is cut short")??;
+    let first = moduli.next().context("this is no PEM file")??;
     for other in moduli {
         ensure!(other? == first, "the PEM file holds several moduli, as a chain does; give one block");
     }
     Ok(first)
 }
 
-fn modulus_of(block: &Pem) -> Result<BigUint> {
-    let is_encrypted = block.tag().starts_with("ENCRYPTED") || block.headers().get("DEK-Info").is_some();
+/// The label and the bytes of the block that starts after a [`PEM_MARK`]. The library's own parser takes
+/// only lines of one width, with no space around them.
+fn decode(block: &str) -> Result<(&str, Vec<u8>)> {
+    let (label, rest) = block.trim_start().split_once("-----").context("it is cut short")?;
+    let (body, _) = rest.split_once(&format!("-----END {label}-----")).context("it is cut short")?;
+    let is_encrypted = label.starts_with("ENCRYPTED") || body.contains("DEK-Info:");
     ensure!(!is_encrypted, "the key is encrypted; `openssl pkey -pubout` gives its public half");
-    let der = block.contents();
-    match block.tag() {
+    let lines = body.split(['\r', '\n']).filter(|line| !line.contains(':'));
+    let (digits, mut der) = (lines.flat_map(str::split_whitespace).collect::<String>(), Vec::new());
+    let decoded =
+        Base64Decoder::new(digits.as_bytes()).and_then(|mut all| all.decode_to_end(&mut der).map(drop));
+    decoded.ok().context("it is damaged").map(|()| (label, der))
+}
+
+fn modulus_of(block: &str) -> Result<BigUint> {
+    let (label, der) = &decode(block)?;
+    match *label {
         "RSA PUBLIC KEY" => of_public_key(der),
         "RSA PRIVATE KEY" => of_private_key(der),
         "PUBLIC KEY" => of_subject(&Decode::from_der(der)?),

@@ -2,9 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::WrongCall;
-use super::input::{self, not_an_option};
-use super::notation::Radix;
+use super::{WrongCall, not_an_option, notation::Radix};
 
 pub const MAX_T: u64 = 63;
 
@@ -39,7 +37,7 @@ impl CountOption {
             bail!(WrongCall::new(&rest.map(|pair| pair.0).join(" "), cause));
         };
         let read = |name, argument, most: u64| -> Result<u64> {
-            let number = u64::try_from(input::read(name, argument, Radix::Decimal)?).ok();
+            let number = u64::try_from(super::read(name, argument, Radix::Decimal)?).ok();
             Ok(number.filter(|&n| n <= most).ok_or(WrongCall::new(name, format!("the most is {most}")))?)
         };
         match &self.count {
