@@ -20,7 +20,10 @@ fn build_loader() -> PathBuf {
     println!("cargo::rerun-if-changed={source}");
     let mut compiler = cc::Build::new().opt_level(2).debug(false).pic(true).get_compiler().to_command();
     // It remembers what it has done, and OpenSSL unloads config modules.
-    compiler.args(["-shared", "-s", "-Wl,-z,nodelete,--no-undefined", source, "-ldl", "-o"]).arg(&output);
+    compiler.args(["-shared", "-s", "-Wl,-z,nodelete", "-nostdlib", "-fno-stack-protector"]);
+    // Where shadow stacks are on, glibc refuses a library that is not marked for them.
+    compiler.args((variable("CARGO_CFG_TARGET_ARCH") == "x86_64").then_some("-fcf-protection=full"));
+    compiler.args([source, "-o"]).arg(&output);
     assert!(compiler.status().expect("cannot start the C compiler").success(), "the loader did not build");
     output
 }

@@ -29,6 +29,14 @@ pub fn anyone_can_read(file: &Path) -> Result<bool> {
     Ok(allows(file, 0o004) && file.canonicalize()?.ancestors().skip(1).all(|parent| allows(parent, 0o001)))
 }
 
+/// The absolute path with no symbolic link in as much of it as exists.
+pub fn real_path(path: &Path) -> Result<PathBuf> {
+    let path = path::absolute(path)?;
+    let real = path.ancestors().find_map(|above| Some((above.canonicalize().ok()?, above)));
+    let (real, above) = real.with_context(|| format!("no part of {} exists", path.display()))?;
+    Ok(real.components().chain(path.strip_prefix(above)?.components()).collect())
+}
+
 /// Makes what is missing of a directory's path, readable by all whatever the umask.
 pub fn make_directory(path: &Path) -> Result<()> {
     let path = path::absolute(path)?;

@@ -1,5 +1,6 @@
 //! The parts of the `powm` command. Only this repository uses them, and they change freely.
 
+mod apparmor;
 pub mod arithmetic;
 pub mod assets;
 pub mod bench;
@@ -13,3 +14,5 @@ mod processes;
 pub mod run;
 pub mod status;
 pub mod switch;
+mod systemd;
+mod tool;

@@ -1,12 +1,13 @@
 //! The `powm` command: its subcommands and exit codes.
 
-use std::{env, ffi::OsString, io, path::PathBuf, process::ExitCode};
+use std::{env, io, path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, error};
 use powm_cli::arithmetic::primes::{dhparam, genrsa, prime};
 use powm_cli::arithmetic::{WrongCall, calibrate, exp, sqr, verify};
-use powm_cli::{assets, bench, config::probe, run, status, switch};
+use powm_cli::switch::{disable, enable};
+use powm_cli::{assets, bench, config::probe, run, status};
 use signal_hook::{consts::SIGPIPE, low_level::emulate_default_handler};
 
 /// Faster RSA, DSA and Diffie-Hellman for programs that use OpenSSL 3 or 4
@@ -17,18 +18,11 @@ enum Command {
     #[command(after_help = include_str!("bench/help.txt"))]
     Bench(bench::Options),
     /// Run a program with powm added to its OpenSSL config
-    Run {
-        /// The config to add powm to [default: $OPENSSL_CONF, else that of the OpenSSL that CMD links, else the system's]
-        #[arg(long, value_name = "FILE")]
-        config: Option<PathBuf>,
-        /// The program and its arguments
-        #[arg(value_name = "CMD", required = true, last = true)]
-        command: Vec<OsString>,
-    },
+    Run(run::Options),
     /// Add powm to the system's OpenSSL config, to another config or to one service
-    Enable(switch::Enable),
+    Enable(enable::Options),
     /// Undo `powm enable`
-    Disable(switch::Options),
+    Disable(disable::Options),
     /// Say whether powm is active and why not, or what it has done in a running server
     #[command(after_help = "The exit status is 0 if powm is active, and 1 if not.")]
     Status(status::Options),
@@ -57,9 +51,9 @@ fn execute(command: Command) -> Result<ExitCode> {
     match command {
         // SAFETY: no other thread has been started.
         Command::Bench(options) => unsafe { bench::print(options, out) }?,
-        Command::Run { config, command } => match run::run(config, &command[0], &command[1..])? {},
-        Command::Enable(options) => switch::enable(options, out)?,
-        Command::Disable(options) => switch::disable(options, out)?,
+        Command::Run(options) => match run::run(options)? {},
+        Command::Enable(options) => enable::print(options, out)?,
+        Command::Disable(options) => disable::print(options, out)?,
         Command::Status(options) => return Ok(u8::from(!status::print(options, out)?).into()),
         Command::Exp(options) => exp::print(options, out)?,
         Command::Sqr(options) => sqr::print(options, out)?,

@@ -1,5 +1,6 @@
 //! The provider module and its loader, which the command carries.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -20,20 +21,17 @@ pub fn loader(directory: &Path) -> PathBuf {
     directory.join(LOADER_FOLDER).join("loader.so")
 }
 
-/// The path and the content of each file that a config needs, in the order in which to write them.
-pub struct Files(Vec<(PathBuf, std::borrow::Cow<'static, [u8]>)>);
+/// A file's path and bytes.
+pub type Content = (PathBuf, Cow<'static, [u8]>);
+
+/// The files that a config needs, in the order in which to write them.
+pub struct Files(Vec<Content>);
 
 impl Files {
-    /// `included` is the file that names the loader, if the config has one.
-    pub fn new(directory: &Path, included: Option<(PathBuf, Vec<u8>)>) -> Self {
-        let loading =
-            included.map(|(path, text)| [(loader(directory), LOADER_BYTES.into()), (path, text.into())]);
-        Self(
-            [(directory.join(FILE_NAME), BYTES.into())]
-                .into_iter()
-                .chain(loading.into_iter().flatten())
-                .collect(),
-        )
+    /// The module, the loader and then the `others`, which name those two.
+    pub fn new(directory: &Path, others: impl Iterator<Item = Content>) -> Self {
+        let code = [(directory.join(FILE_NAME), BYTES.into()), (loader(directory), LOADER_BYTES.into())];
+        Self(code.into_iter().chain(others).collect())
     }
 
     /// Those that are not yet as they should be.

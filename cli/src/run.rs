@@ -1,21 +1,43 @@
 //! `powm run`: becomes a program whose `OPENSSL_CONF` is its usual config plus powm.
 
 use std::convert::Infallible;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
+use std::io::{self, Write};
 use std::os::unix::{fs::MetadataExt, process::CommandExt};
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Context as _, Error, Result, anyhow, bail, ensure};
+use rustix::process::{getgid, getuid};
 
 use crate::cache::Cache;
-use crate::config::{self, Block, Probe, marked::BYTE_ORDER_MARK};
-use crate::executable::linked_libcrypto;
+use crate::config::{self, Block, Probe, marked::BYTE_ORDER_MARK, wrapper};
+use crate::executable::{Embedded, Linkage, linkage};
 use crate::files::{self, PRIVATE, PUBLIC, anyone_can_read};
 use crate::libcrypto::{Conf, Libcrypto, Sections};
 use crate::module;
-use crate::switch::own_environment;
+use crate::switch::own_environment::Server;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The config to add powm to [default: $OPENSSL_CONF, else that of the OpenSSL that CMD links, else the system's]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Exit with 1, instead of starting CMD on stock OpenSSL, wherever powm would do no work
+    #[arg(long)]
+    strict: bool,
+    /// The program and its arguments
+    #[arg(value_name = "CMD", required = true, last = true)]
+    command: Vec<OsString>,
+}
+
+/// A config that loads powm.
+struct Extended {
+    path: PathBuf,
+    /// Why powm will do no work all the same.
+    idle: Option<Error>,
+}
 
 /// The config that the program would read without powm. Like OpenSSL, takes a missing one as empty.
 fn usual_config(libcrypto: Libcrypto) -> Result<PathBuf> {
@@ -34,42 +56,85 @@ fn record_for(text: &[u8], sections: Sections, libcrypto: Libcrypto, cache: &Cac
     cache.private_path((text, sections, code, variables), "json")
 }
 
-/// Writes a config that is `base` plus powm, and returns its path.
-fn extend(base: &Path, library: Option<&Path>, libcrypto: Libcrypto, cache: &Cache) -> Result<PathBuf> {
+/// Writes a config that is `base` plus powm.
+fn extend(base: &Path, library: Option<&Path>, libcrypto: Libcrypto, cache: &Cache) -> Result<Extended> {
     let content = config::read(base)?;
     // With includes read and variables expanded.
     let sections = Conf::parse(libcrypto, &content)?.map_err(|reason| anyhow!(reason))?.sections()?;
     // A config with that mark cannot be included. A copy must not expose a PIN or password.
     let (text, mode) = match content.starts_with(BYTE_ORDER_MARK) {
-        true => (content, if anyone_can_read(base)? { PUBLIC } else { PRIVATE }),
-        false => (config::including(&path::absolute(base)?), PUBLIC),
+        true => (wrapper::copying(&content), if anyone_can_read(base)? { PUBLIC } else { PRIVATE }),
+        false => (wrapper::including(&path::absolute(base)?)?, PUBLIC),
     };
     let (record, directory) = (
         record_for(&text, sections, libcrypto, cache)?,
         cache.directory_for(crc32fast::hash(module::BYTES))?,
     );
     let known: Option<Block> = fs::read(&record).ok().and_then(|json| serde_json::from_slice(&json).ok());
-    let block = match known.filter(|block| block.directory == directory) {
-        Some(block) => block.files().install().map(|()| block)?,
+    let (block, idle) = match known.filter(|block| block.directory == directory) {
+        Some(block) => block.files().install().map(|()| (block, None))?,
         None => {
             let (block, after) = Block::install(library, &text, &Probe::all(library, &text)?, &directory)?;
             if after.kernel().is_ok() && directory.to_str().is_some() {
                 files::install(&record, &serde_json::to_vec(&block)?, PRIVATE)?;
             }
-            block
+            (block, after.kernel().err())
         }
     };
-    cache.store(&block.add_to(&text), mode)
+    Ok(Extended { path: cache.store(&block.add_to(&text), mode)?, idle })
 }
 
-pub fn run(base: Option<PathBuf>, program: &OsStr, arguments: &[OsString]) -> Result<Infallible> {
-    let cannot_run = || format!("cannot run {}", program.display());
-    let file = which::which(program).with_context(cannot_run)?;
-    let library = linked_libcrypto(&file).with_context(cannot_run)?;
-    let libcrypto = Libcrypto::open(library.as_deref())?;
+/// The libcrypto of `program`, if it names one. Fails for a program that cannot gain.
+fn library_of(program: &Path) -> Result<Option<PathBuf>> {
+    let file = program.metadata()?;
+    let changes_id = file.mode() & 0o4000 != 0 && file.uid() != getuid().as_raw()
+        || file.mode() & 0o2000 != 0 && file.gid() != getgid().as_raw();
+    ensure!(!changes_id, "it changes its user or group id, so OpenSSL ignores OPENSSL_CONF in it");
+    match linkage(program)? {
+        Linkage::Dynamic(library) => Ok(library),
+        // Any other static program may start one that gains, as a container's init does.
+        Linkage::Static if Embedded::in_file(program)?.is_some() => {
+            bail!("it is a static program with an OpenSSL of its own")
+        }
+        Linkage::Static | Linkage::Unknown => Ok(None),
+    }
+}
+
+fn prepare(base: Option<PathBuf>, program: &Path) -> Result<Extended> {
+    config::ensure_not_fips_host()?;
+    let cannot_add = |path: &Path| format!("cannot add powm to {}", path.display());
+    let library = library_of(program).with_context(|| cannot_add(program))?;
+    let libcrypto = Libcrypto::open(library.as_deref()).with_context(|| cannot_add(program))?;
     let base = base.map_or_else(|| usual_config(libcrypto), Ok)?;
-    let config = extend(&base, library.as_deref(), libcrypto, &Cache::open()?)
-        .with_context(|| format!("cannot add powm to {}", base.display()))?;
-    own_environment::warn_of_launcher(&file);
-    Err(Command::new(program).args(arguments).env("OPENSSL_CONF", config).exec()).with_context(cannot_run)
+    let mut extended =
+        extend(&base, library.as_deref(), libcrypto, &Cache::open()?).with_context(|| cannot_add(&base))?;
+    if let Some(server) = Server::of_launcher(program) {
+        extended.idle.get_or_insert(anyhow!("{}; see `powm enable --service`", server.advice()));
+    }
+    Ok(extended)
+}
+
+pub fn run(Options { config: base, strict, command }: Options) -> Result<Infallible> {
+    let cannot_run = || format!("cannot run {}", command[0].display());
+    let program = which::which(&command[0]).with_context(cannot_run)?;
+    // OpenSSL would take a mistyped name for an empty config, and so drop the TLS policy.
+    if let Some(base) = &base {
+        let file = base.metadata().with_context(|| base.display().to_string())?;
+        ensure!(!file.is_dir(), "{} is not a regular file", base.display());
+    }
+    let base = base.map(path::absolute).transpose()?;
+    let (config, idle) = match prepare(base.clone(), &program) {
+        Ok(Extended { path, idle }) => (Some(path), idle),
+        Err(reason) => (base, Some(reason)),
+    };
+    match idle {
+        Some(reason) if strict => return Err(reason),
+        // A closed standard error must not keep the program from starting.
+        Some(reason) => {
+            _ = writeln!(io::stderr(), "powm: warning: stock OpenSSL will do the work: {reason:#}")
+        }
+        None => (),
+    }
+    let variable = config.map(|path| ("OPENSSL_CONF", path));
+    Err(Command::new(&command[0]).args(&command[1..]).envs(variable).exec()).with_context(cannot_run)
 }

@@ -60,7 +60,7 @@ fn the_baseline_ignores_a_config_that_loads_powm() {
     let sandbox = Sandbox::new();
     // The loader's log shows whether the config's own copy of the module was ever opened.
     let modules = |arguments: &[&str]| {
-        let mut run = sandbox.powm(&["run", "--", "env", "LD_DEBUG=files"]);
+        let mut run = sandbox.powm(&["run", "--strict", "--", "env", "LD_DEBUG=files"]);
         let Printed { stdout: out, stderr: log } = succeed(run.args(arguments));
         let loaded = log.lines().filter_map(|line| line.split_once("calling init: "));
         (

@@ -25,11 +25,12 @@ fn shell(sandbox: &Sandbox, line: &str) -> Command {
 fn files(mut run: Command) -> [PathBuf; 2] {
     let config = PathBuf::from(quietly(&mut run).trim_end());
     let text = fs::read_to_string(&config).unwrap();
-    let module = text.lines().find_map(|line| line.split_once("::module = ")).unwrap().1;
-    [config, serde_json::from_str(module).unwrap()]
+    let included = text.lines().find_map(|line| line.split_once("::.include = ")).unwrap().1;
+    let directory: PathBuf = serde_json::from_str(included.rsplit_once('$').unwrap().0).unwrap();
+    [config, directory.join("powm.so")]
 }
 
-const RUN: &str = "./powm run -- printenv OPENSSL_CONF";
+const RUN: &str = "./powm run --strict -- printenv OPENSSL_CONF";
 
 #[test]
 fn a_users_files_are_in_their_cache_and_readable_whatever_the_umask() {
@@ -39,7 +40,7 @@ fn a_users_files_are_in_their_cache_and_readable_whatever_the_umask() {
         assert!(file.starts_with(&cache), "{file:?}");
         assert_eq!([mode(&file), mode(file.parent().unwrap()), mode(&cache)], [0o644, 0o755, 0o755]);
     }
-    sandbox.signs(&mut shell(&sandbox, &format!("./powm run -- openssl {}", SIGN.join(" "))));
+    sandbox.signs(&mut shell(&sandbox, &format!("./powm run --strict -- openssl {}", SIGN.join(" "))));
 }
 
 #[test]
@@ -47,7 +48,7 @@ fn a_users_files_are_in_their_cache_and_readable_whatever_the_umask() {
 fn roots_files_serve_a_program_that_has_dropped_its_privileges_needs_root() {
     assert!(is_root());
     let sandbox = home();
-    let [config, module] = files(sandbox.powm(&["run", "--", "printenv", "OPENSSL_CONF"]));
+    let [config, module] = files(sandbox.powm(&["run", "--strict", "--", "printenv", "OPENSSL_CONF"]));
     assert!(config.starts_with("/var/cache/powm") && module.starts_with("/var/cache/powm"));
     sandbox.signs(shell(&sandbox, &format!("openssl {}", SIGN.join(" "))).env("OPENSSL_CONF", config));
 }
@@ -107,7 +108,7 @@ fn a_user_with_no_home_gets_a_folder_that_no_one_else_can_change() {
     let folder_of = |[config, _]: [PathBuf; 2]| config.ancestors().nth(2).unwrap().to_owned();
     let usual = folder_of(files(homeless(RUN)));
     assert!(usual.parent().unwrap() == temporary.canonicalize().unwrap() && mode(&usual) == 0o755);
-    sandbox.signs(&mut homeless(&format!("./powm run -- openssl {}", SIGN.join(" "))));
+    sandbox.signs(&mut homeless(&format!("./powm run --strict -- openssl {}", SIGN.join(" "))));
 
     // As if another user had been first to take the name.
     set_mode(&usual, 0o777);

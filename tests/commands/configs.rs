@@ -1,6 +1,8 @@
 //! Configs as they really are, for `run` and `enable` alike.
 
-use crate::support::Sandbox;
+use std::fs;
+
+use crate::support::{OpenSsl, Sandbox};
 
 /// The policy comes from an included file, and an empty `alg_section` follows the providers.
 const FEDORA_STYLE: &str = "\
@@ -75,10 +77,19 @@ pub fn properties(query: &str) -> String {
     format!("alg_section = algorithms\nalgorithms::default_properties = {query}\n")
 }
 
+/// The config that a distribution, or upstream, ships with `host`.
+pub fn shipped(host: &OpenSsl) -> String {
+    let file =
+        host.prefix.as_ref().map_or("/etc/ssl".into(), |prefix| prefix.join("ssl")).join("openssl.cnf");
+    let text = fs::read(file).unwrap_or_default();
+    // This machine may have powm enabled.
+    String::from_utf8(powm_cli::config::marked::split(&text).unwrap().owners).unwrap()
+}
+
 /// Configs that can take powm. Each puts [`POLICY`] first.
 pub fn accepted(sandbox: &Sandbox) -> Vec<String> {
     let plain = config("");
-    std::fs::create_dir(sandbox.path("parts")).unwrap();
+    fs::create_dir(sandbox.path("parts")).unwrap();
     sandbox.write("parts/init.cnf", &plain);
     sandbox.write(
         "opensslcnf.config",
@@ -87,7 +98,7 @@ pub fn accepted(sandbox: &Sandbox) -> Vec<String> {
              [openssl_init]\nalg_section = evp_properties\n[evp_properties]\n"
         ),
     );
-    std::fs::create_dir(sandbox.path("openssl.d")).unwrap();
+    fs::create_dir(sandbox.path("openssl.d")).unwrap();
     sandbox.write("openssl.d/base.conf", "[provider_sect]\nbase = base_sect\n[base_sect]\nactivate = 1\n");
     vec![
         FEDORA_STYLE.into(),

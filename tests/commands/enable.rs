@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use crate::calls::{NOBODY, POWM, SIGN, fails, home, is_root, mode, quietly, set_mode, status, without_powm};
-use crate::configs::{POLICY, accepted, config, properties, providers, refused};
+use crate::configs::{POLICY, accepted, config, properties, providers, refused, shipped};
 use crate::support::{OpenSsl, Sandbox, installations, succeed, system};
 
 const FILE: &str = "test.cnf";
@@ -24,15 +24,6 @@ fn openssl(sandbox: &Sandbox, host: &OpenSsl, arguments: &[&str]) -> Command {
     let mut command = sandbox.command(host.program());
     command.args(arguments).env("OPENSSL_CONF", sandbox.path(FILE));
     command
-}
-
-/// The config that a distribution, or upstream, ships with `host`.
-fn shipped(host: &OpenSsl) -> String {
-    let file =
-        host.prefix.as_ref().map_or("/etc/ssl".into(), |prefix| prefix.join("ssl")).join("openssl.cnf");
-    let text = fs::read(file).unwrap_or_default();
-    // This machine may have powm enabled.
-    String::from_utf8(powm_cli::config::marked::split(&text).unwrap().owners).unwrap()
 }
 
 #[test]
@@ -176,16 +167,90 @@ fn the_owners_edits_outlive_enable_and_disable() {
 }
 
 #[test]
-fn an_init_section_named_later_is_reported_and_then_used() {
+fn an_init_section_that_the_owner_names_later_is_used() {
     let sandbox = Sandbox::new();
-    sandbox.write(FILE, "");
-    quietly(&mut sandbox.enable(FILE));
-    sandbox.write(FILE, &(config("") + &read(&sandbox)));
     let status = || succeed(&mut sandbox.powm(&["status", "--config", FILE])).stderr;
+    let ciphers = || quietly(&mut openssl(&sandbox, system(), &["ciphers", "-s"]));
+    sandbox.write(FILE, "# The owner's first line\n");
+    quietly(&mut sandbox.enable(FILE));
+    let enabled = read(&sandbox);
+    sandbox.write(FILE, &enabled.replace("# The owner's", &(config("") + "#")));
+    assert!(ciphers().starts_with(POLICY));
+    quietly(&mut sandbox.enable(FILE));
+    assert!(ciphers().starts_with(POLICY) && status().is_empty());
+
+    // No line can yield to one above it, so the block asks to stay at the top.
+    assert!(enabled.lines().nth(2).unwrap().contains("Keep it at the top"));
+    sandbox.write(FILE, &(config("") + &enabled));
     assert!(status().contains("hides the config's own openssl_conf"));
     quietly(&mut sandbox.enable(FILE));
-    assert_eq!(status(), "");
-    assert!(quietly(&mut openssl(&sandbox, system(), &["ciphers", "-s"])).starts_with(POLICY));
+    assert!(ciphers().starts_with(POLICY) && status().is_empty());
+}
+
+#[test]
+#[ignore = "needs node"]
+fn a_section_for_node_that_the_owner_names_later_is_used_needs_node() {
+    let sandbox = Sandbox::new();
+    let (key, section) = ("nodejs_conf = node\n", format!("[node]\n{}", providers(&["default", "legacy"])));
+    let node = |config: &str| {
+        let script =
+            "crypto.createHash('md4'); crypto.sign('sha256', Buffer.alloc(1), fs.readFileSync('rsa.pem'))";
+        let mut node = sandbox.command("node");
+        node.args(["-e", script]).env("OPENSSL_CONF", config);
+        node
+    };
+    sandbox.write(FILE, &config(""));
+    let wrapper =
+        quietly(&mut sandbox.powm(&["run", "--strict", "--config", FILE, "--", "printenv", "OPENSSL_CONF"]));
+    sandbox.write(FILE, &format!("{key}{}{section}", config("")));
+    quietly(&mut node(wrapper.trim()));
+
+    sandbox.write(FILE, &config(""));
+    quietly(&mut sandbox.enable(FILE));
+    sandbox.write(FILE, &format!("{key}{}{section}", read(&sandbox)));
+    quietly(&mut node(FILE));
+    quietly(&mut sandbox.enable(FILE));
+    sandbox.signs(&mut node(FILE));
+}
+
+#[test]
+fn lines_below_the_block_keep_their_section_and_their_pragma() {
+    let sandbox = Sandbox::new();
+    set_mode(&sandbox.path(""), 0o755);
+    for (pragma, value) in [("", "$suite"), (".pragma dollarid:on\n", "${suite}\npolicy$::unused = $none")] {
+        for directory in ["plain", "with a space"] {
+            let text = config("[policy]\n").replace("Ciphersuites", "default::suite");
+            sandbox.write(FILE, &format!("{pragma}{text}"));
+            quietly(&mut sandbox.powm(&["enable", "--config", FILE, "--module-dir", directory]));
+            sandbox.write(FILE, &format!("{}Ciphersuites = {value}\n", read(&sandbox)));
+            for host in installations() {
+                assert!(
+                    quietly(&mut openssl(&sandbox, host, &["ciphers", "-s"])).starts_with(POLICY),
+                    "{host}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn json_says_whether_anything_changed() {
+    let sandbox = Sandbox::new();
+    let file = sandbox.write(FILE, &config("")).canonicalize().unwrap();
+    for command in [Sandbox::enable, |sandbox: &Sandbox, _: &str| disable(sandbox)] {
+        for (options, changed) in
+            [(&["--dry-run"][..], true), (&[], true), (&["--dry-run"], false), (&[], false)]
+        {
+            let printed = succeed(command(&sandbox, FILE).arg("--json").args(options)).stdout;
+            let report: serde_json::Value = serde_json::from_str(&printed).unwrap();
+            assert_eq!(report["changed"], changed, "{report}");
+            assert_eq!(
+                report["files"].as_array().unwrap().contains(&file.to_str().into()),
+                changed,
+                "{report}"
+            );
+        }
+    }
 }
 
 #[test]
@@ -246,7 +311,8 @@ fn a_user_names_no_module_directory_and_is_kept_from_an_open_one() {
 fn a_deleted_empty_or_unreadable_module_leaves_stock_and_its_policy_working() {
     let sandbox = Sandbox::new();
     let strict = |init: &str| format!("config_diagnostics = 1\n{}", config(init));
-    let damages: [fn(&Path); 5] = [
+    let damages: [fn(&Path); 6] = [
+        |module| fs::remove_dir_all(module.with_file_name("powm-loader")).unwrap(),
         |module| fs::remove_file(module).unwrap(),
         |module| fs::write(module, "").unwrap(),
         |module| set_mode(module, 0o000),
@@ -278,33 +344,41 @@ fn a_deleted_empty_or_unreadable_module_leaves_stock_and_its_policy_working() {
     }
 }
 
-/// As 0.1.0 wrote it, below a config whose init section was `my.init-1`.
-const FIRST_BLOCK: &str = include_str!("version-1.block");
+/// Blocks of formats 1 and 2, as they were written below a config whose init section was `my.init-1`.
+const OLD_BLOCKS: [&str; 2] = [include_str!("version-1.block"), include_str!("version-2.block")];
 
 #[test]
-fn a_block_of_the_first_release_works_and_is_rewritten_or_removed() {
+fn a_block_of_an_earlier_format_works_and_is_rewritten_or_removed() {
     let sandbox = Sandbox::new();
     let owners = config("");
-    let block =
-        FIRST_BLOCK.replace("/usr/lib/x86_64-linux-gnu/ossl-modules/", &sandbox.path("").to_string_lossy());
-    let old = format!("{owners}{block}powm_provider::kernel = portable\n");
+    let here = |text: &str| {
+        text.replace("/usr/lib/x86_64-linux-gnu/ossl-modules", sandbox.path("modules").to_str().unwrap())
+    };
     let signs = |host| sandbox.signs(openssl(&sandbox, host, &SIGN).env_remove("POWM_KERNEL"));
     let ask = || sandbox.powm(&["status", "--config", FILE]);
-
-    sandbox.write(FILE, &old);
-    installations().iter().for_each(|host| _ = signs(host));
-    assert!(
-        succeed(&mut ask()).stderr.contains("due a rewrite") && status(&mut ask())["rewrite_due"].is_string()
-    );
+    // An upgrade leaves the old block with the new module and loader.
+    sandbox.write(FILE, "");
     quietly(&mut sandbox.enable(FILE));
-    assert!(read(&sandbox).contains("powm-loader") && !read(&sandbox).contains("activate"));
-    installations().iter().for_each(|host| _ = signs(host));
-    assert!(quietly(&mut ask()).starts_with("powm is active"));
+    sandbox.write("modules/powm-loader/888fbb68e47654b6.cnf", &here(include_str!("version-2.included")));
 
-    for text in [read(&sandbox), old] {
-        sandbox.write(FILE, &text);
-        quietly(&mut disable(&sandbox));
-        assert_eq!(read(&sandbox), owners.clone() + "powm_provider::kernel = portable\n");
+    for block in OLD_BLOCKS {
+        let old = format!("{owners}{}powm_provider::kernel = portable\n", here(block));
+        sandbox.write(FILE, &old);
+        installations().iter().for_each(|host| _ = signs(host));
+        assert!(
+            succeed(&mut ask()).stderr.contains("due a rewrite")
+                && status(&mut ask())["rewrite_due"].is_string()
+        );
+        quietly(&mut sandbox.enable(FILE));
+        assert!(read(&sandbox).contains("powm_block::") && !read(&sandbox).contains("providers.powm"));
+        installations().iter().for_each(|host| _ = signs(host));
+        assert!(quietly(&mut ask()).starts_with("powm is active"));
+
+        for text in [read(&sandbox), old] {
+            sandbox.write(FILE, &text);
+            quietly(&mut disable(&sandbox));
+            assert_eq!(read(&sandbox), owners.clone() + "powm_provider::kernel = portable\n");
+        }
     }
 }
 
@@ -330,7 +404,9 @@ fn a_huge_config_is_refused_at_once_and_a_low_memory_limit_is_named() {
         command
     };
     fs::File::create(sandbox.path(FILE)).unwrap().set_len(60 << 20).unwrap();
-    for call in ["enable --config test.cnf", "disable --config test.cnf", "run --config test.cnf -- true"] {
+    for call in
+        ["enable --config test.cnf", "disable --config test.cnf", "run --strict --config test.cnf -- true"]
+    {
         fails(&mut limited(50_000, call), 1, "larger than 1 MiB");
     }
 

@@ -1,6 +1,7 @@
 //! The `powm` command, run as a user runs it.
 
 mod bench;
+mod bystanders;
 mod cache;
 mod calls;
 mod configs;

@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use crate::calls::{POWM, SIGN, fails, quietly, without_powm};
 use crate::configs::{POLICY, accepted, config, providers, refused};
-use crate::support::{Sandbox, installations};
+use crate::support::{Sandbox, installations, succeed};
 
 const EXAMPLE: &str = include_str!("../../conf/powm.cnf");
 
@@ -19,7 +19,7 @@ fn powm_is_the_only_change_to_configs_as_they_really_are() {
                 quietly(sandbox.command(host.program()).args(arguments).env("OPENSSL_CONF", &base))
             };
             let run = |arguments: &[&str]| {
-                let mut run = sandbox.powm(&["run", "--config", "base.cnf", "--"]);
+                let mut run = sandbox.powm(&["run", "--strict", "--config", "base.cnf", "--"]);
                 run.arg(host.program()).args(arguments);
                 run
             };
@@ -36,17 +36,36 @@ fn powm_is_the_only_change_to_configs_as_they_really_are() {
 }
 
 #[test]
-fn configs_that_cannot_take_powm_are_refused_and_nothing_runs() {
+fn under_strict_a_config_that_cannot_take_powm_is_refused_and_nothing_runs() {
     let sandbox = Sandbox::new();
     let configs = refused();
     for host in installations() {
         for (text, cause) in &configs {
             sandbox.write("base.cnf", text);
             fails(
-                sandbox.powm(&["run", "--config", "base.cnf", "--"]).arg(host.program()).arg("version"),
+                sandbox
+                    .powm(&["run", "--strict", "--config", "base.cnf", "--"])
+                    .arg(host.program())
+                    .arg("version"),
                 1,
                 cause,
             );
+        }
+    }
+}
+
+#[test]
+fn where_powm_cannot_be_added_the_program_starts_on_its_base_config() {
+    let sandbox = Sandbox::new();
+    let script = ["--", "sh", "-c", "echo ${OPENSSL_CONF-unset}"];
+    for (text, cause) in refused() {
+        let base = sandbox.write("base.cnf", &text).canonicalize().unwrap();
+        let named =
+            succeed(sandbox.powm(&["run", "--config", "base.cnf"]).args(script).env("OPENSSL_CONF", "other"));
+        let inherited = succeed(sandbox.powm(&["run"]).args(script).env("OPENSSL_CONF", "base.cnf"));
+        assert_eq!([named.stdout.trim(), inherited.stdout.trim()], [base.to_str().unwrap(), "base.cnf"]);
+        for warning in [named.stderr, inherited.stderr] {
+            assert!(warning.starts_with("powm: warning") && warning.contains(cause), "{warning}");
         }
     }
 }
@@ -58,7 +77,7 @@ fn the_base_is_the_flag_else_the_variable_else_the_programs_own() {
     sandbox.write(odd, &config(""));
     sandbox.write("empty.cnf", "");
     let has_policy = |flag: &[&str], variable| {
-        let mut run = sandbox.powm(&["run"]);
+        let mut run = sandbox.powm(&["run", "--strict"]);
         let ciphers =
             quietly(run.args(flag).args(["--", "openssl", "ciphers", "-s"]).env("OPENSSL_CONF", variable));
         ciphers.starts_with(POLICY)
@@ -73,18 +92,28 @@ fn the_base_is_the_flag_else_the_variable_else_the_programs_own() {
     for host in installations() {
         let own = quietly(sandbox.command(host.program()).args(["info", "-configdir"]));
         // `openssl ca` names the config that it reads, and then fails.
-        let mut run = sandbox.powm(&["run", "--"]);
+        let mut run = sandbox.powm(&["run", "--strict", "--"]);
         let error = fails(run.arg(host.program()).args(["ca", "-verbose", "-name", "none"]), 1, "none");
         let made = error.lines().find_map(|line| line.strip_prefix("Using configuration from ")).unwrap();
         let text = std::fs::read_to_string(made).unwrap();
-        assert!(text.starts_with(&format!(".include \"{}/openssl.cnf\"\n", own.trim())), "{text}");
+        assert!(text.contains(&format!("\n.include = \"{}/openssl.cnf\"\n", own.trim())), "{text}");
     }
 }
 
 #[test]
 fn the_program_takes_the_commands_place() {
     let sandbox = Sandbox::new();
-    let mut run = sandbox.powm(&["run", "--", "sh", "-c", r#"echo $$ "$@"; exit 7"#, "sh", "--config", "$x"]);
+    let mut run = sandbox.powm(&[
+        "run",
+        "--strict",
+        "--",
+        "sh",
+        "-c",
+        r#"echo $$ "$@"; exit 7"#,
+        "sh",
+        "--config",
+        "$x",
+    ]);
     let child = run.stdout(Stdio::piped()).spawn().unwrap();
     let expected = format!("{} --config $x\n", child.id());
     let output = child.wait_with_output().unwrap();
@@ -96,7 +125,7 @@ fn the_program_takes_the_commands_place() {
 fn a_change_to_an_included_file_is_checked_again() {
     let sandbox = Sandbox::new();
     sandbox.write("base.cnf", &format!(".include {}\n", sandbox.path("part.cnf").display()));
-    let run = || sandbox.powm(&["run", "--config", "base.cnf", "--", "openssl"]);
+    let run = || sandbox.powm(&["run", "--strict", "--config", "base.cnf", "--", "openssl"]);
     for init in [String::new(), providers(&["default"]), String::new()] {
         sandbox.write("part.cnf", &config(&init));
         (0..2).for_each(|_| _ = sandbox.signs(run().args(SIGN)));
@@ -108,7 +137,8 @@ fn a_change_to_an_included_file_is_checked_again() {
 #[test]
 fn it_can_run_inside_itself() {
     let sandbox = Sandbox::new();
-    sandbox.signs(sandbox.powm(&["run", "--", POWM, "run", "--", "openssl"]).args(SIGN));
+    sandbox
+        .signs(sandbox.powm(&["run", "--strict", "--", POWM, "run", "--strict", "--", "openssl"]).args(SIGN));
 }
 
 #[test]
@@ -119,7 +149,7 @@ fn the_example_config_works_alone_and_its_kernel_is_kept() {
     for host in installations() {
         let mut alone = sandbox.command(host.program());
         alone.env("OPENSSL_MODULES", sandbox.path(""));
-        let mut run = sandbox.powm(&["run", "--"]);
+        let mut run = sandbox.powm(&["run", "--strict", "--"]);
         run.arg(host.program());
         for mut command in [alone, run] {
             sandbox.signs(command.args(SIGN).env("OPENSSL_CONF", &base).env_remove("POWM_KERNEL"));
@@ -135,6 +165,7 @@ fn an_idle_provider_is_a_warning_and_the_program_still_works() {
     for (kernel, reason) in
         [("off", "inert: the kernel is set to off"), ("nonsense", "inert: the kernel must be")]
     {
+        fails(sandbox.powm(&["run", "--strict", "--", "openssl"]).env("POWM_KERNEL", kernel), 1, reason);
         let mut run = sandbox.powm(&["run", "--config", "base.cnf", "--", "openssl"]);
         let (printed, work) = sandbox.run(run.args(SIGN).env("POWM_KERNEL", kernel));
         work.assert_idle(kernel);
@@ -152,7 +183,9 @@ fn node_gets_powm_and_not_the_policy_of_other_programs_needs_node() {
     let script = "crypto.sign('sha256', Buffer.alloc(1), fs.readFileSync('rsa.pem'));
         try { crypto.createHash('md4') } catch { console.log('no legacy') }";
     assert_eq!(
-        sandbox.signs(&mut sandbox.powm(&["run", "--config", "base.cnf", "--", "node", "-e", script])),
+        sandbox.signs(
+            &mut sandbox.powm(&["run", "--strict", "--config", "base.cnf", "--", "node", "-e", script])
+        ),
         "no legacy\n"
     );
 }

@@ -76,9 +76,9 @@ fn a_finished_jobs_counters_are_read_from_its_file() {
     sandbox.write("counts", "");
     inactive(&mut ask(), "the file is empty");
 
-    quietly(&mut sandbox.powm(&["run", "--", "openssl", "list", "-providers"]));
+    quietly(&mut sandbox.powm(&["run", "--strict", "--", "openssl", "list", "-providers"]));
     assert!(quietly(&mut ask()).contains("neither that it works nor that it is broken"));
-    (0..2).for_each(|_| _ = quietly(sandbox.powm(&["run", "--", "openssl"]).args(SIGN)));
+    (0..2).for_each(|_| _ = quietly(sandbox.powm(&["run", "--strict", "--", "openssl"]).args(SIGN)));
     let found = status(&mut ask());
     assert!(found["accelerated"]["rsa_private"] == 2 && found["notes"] == json!([]), "{found}");
     assert!(found["version"] == env!("CARGO_PKG_VERSION") && found["kernel"] == "portable", "{found}");
@@ -103,7 +103,7 @@ fn a_counter_file_of_the_first_release_opens_and_is_added_to() {
     assert!(
         found["kernel"] == "fma" && found["version"] == "0.1.0" && found["accelerated"]["rsa_private"] == 7
     );
-    quietly(sandbox.powm(&["run", "--", "openssl"]).args(SIGN));
+    quietly(sandbox.powm(&["run", "--strict", "--", "openssl"]).args(SIGN));
     assert_eq!(ask()["accelerated"]["rsa_private"], 8);
 }
 

@@ -28,6 +28,24 @@ fn one_service_is_switched_needs_namespaces_and_systemd_analyze() {
 
 #[test]
 #[ignore = "needs namespaces"]
+fn a_service_that_could_lose_its_policy_is_refused_needs_namespaces() {
+    scenario(&Sandbox::new(), "sandboxes");
+}
+
+#[test]
+#[ignore = "needs namespaces"]
+fn rolling_back_follows_aliases_templates_and_both_scopes_needs_namespaces() {
+    scenario(&Sandbox::new(), "names");
+}
+
+#[test]
+#[ignore = "needs namespaces and dpkg"]
+fn an_update_of_openssl_goes_through_needs_namespaces_and_dpkg() {
+    scenario(&Sandbox::new(), "updates");
+}
+
+#[test]
+#[ignore = "needs namespaces"]
 fn servers_that_clear_their_environment_get_the_line_to_add_needs_namespaces() {
     scenario(&Sandbox::new(), "launchers");
 }

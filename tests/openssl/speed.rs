@@ -44,7 +44,7 @@ fn compare(openssl: &OpenSsl, algorithms: &[&str], operations: &[Operation]) {
     };
     let with_powm_run = |sandbox: &Sandbox| {
         let mut command = sandbox.stock(env!("CARGO_BIN_EXE_powm"));
-        command.args(["run", "--"]).arg(openssl.program()).args(OPTIONS);
+        command.args(["run", "--strict", "--"]).arg(openssl.program()).args(OPTIONS);
         command
     };
     // Each figure takes a second by the clock, however busy the CPU is.

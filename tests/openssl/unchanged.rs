@@ -36,7 +36,7 @@ fn sandbox_for(openssl: &OpenSsl, base: &[&str]) -> Sandbox {
 
 fn compare(sandbox: &Sandbox, openssl: &OpenSsl, topic: &str, providers: &str, operations: &[Operation]) {
     let (mut stock, mut run) = (sandbox.stock(client(openssl)), sandbox.stock(POWM));
-    run.args(["run", "--"]).arg(client(openssl));
+    run.args(["run", "--strict", "--"]).arg(client(openssl));
     let stock = Transcript::record_by(sandbox, stock.env("PROVIDERS", providers), topic);
     for mut command in [run, sandbox.with_powm(client(openssl))] {
         stock.repeat_counted(command.env("PROVIDERS", providers), operations);

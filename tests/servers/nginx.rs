@@ -104,7 +104,7 @@ fn a_dhparam_files_group_is_served_needs_nginx_and_dhe() {
 #[ignore = "needs nginx"]
 fn powm_run_is_enough_needs_nginx() {
     let sandbox = Sandbox::enabled();
-    let nginx = start(&sandbox, &[POWM, "run", "--config", "stock.cnf", "--"]);
+    let nginx = start(&sandbox, &[POWM, "run", "--strict", "--config", "stock.cnf", "--"]);
     nginx.fetch(&sandbox, 2, &[]);
     assert_eq!(sandbox.signatures(nginx.pid()), 2);
 }

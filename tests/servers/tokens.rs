@@ -14,8 +14,11 @@ fn three_ways(sandbox: &Sandbox, base: &str, arguments: &str) -> [Command; 3] {
     sandbox.write("base.cnf", base);
     sandbox.write("enabled.cnf", base);
     quietly(&mut sandbox.enable("enabled.cnf"));
-    let mut ways =
-        [sandbox.command("openssl"), sandbox.powm(&["run", "--", "openssl"]), sandbox.command("openssl")];
+    let mut ways = [
+        sandbox.command("openssl"),
+        sandbox.powm(&["run", "--strict", "--", "openssl"]),
+        sandbox.command("openssl"),
+    ];
     assert_eq!(ways[1].get_program(), POWM);
     for (command, config) in ways.iter_mut().zip(["base.cnf", "base.cnf", "enabled.cnf"]) {
         command.env("OPENSSL_CONF", sandbox.path(config)).args(arguments.split(' '));

@@ -19,7 +19,7 @@ cmp policy.cnf test.cnf
 export TMPDIR=$PWD/full
 says 'now enabled' "$POWM" enable --config test.cnf --module-dir modules
 says 'is active' "$POWM" status --config test.cnf
-says powm "$POWM" run --config policy.cnf -- openssl list -providers
+says powm "$POWM" run --strict --config policy.cnf -- openssl list -providers
 # shellcheck disable=SC2016
 echo 'other::copy = $powm_provider::module' >> test.cnf
 refuses 'other lines depend on the block' "$POWM" disable --config test.cnf
@@ -31,4 +31,14 @@ mount -n -t tmpfs -o noexec tmpfs /dev/shm
 homeless=(setpriv --reuid 65534 --regid 65534 --clear-groups env -i -C / TMPDIR=/run/open XDG_CACHE_HOME=/none)
 says /var/tmp/powm-65534/ "${homeless[@]}" /run/powm run -- /usr/bin/printenv OPENSSL_CONF
 chmod 755 /var/tmp
-refuses 'set XDG_CACHE_HOME or TMPDIR' "${homeless[@]}" /run/powm run -- /usr/bin/true
+refuses 'set XDG_CACHE_HOME or TMPDIR' "${homeless[@]}" /run/powm run --strict -- /usr/bin/true
+
+# With no safe folder at all, as in a pod with a read-only root, the program starts on its own config.
+for cache in /none /run/open; do
+    says 'powm: warning' "${homeless[@]}" XDG_CACHE_HOME=$cache /run/powm run -- /usr/bin/true
+    says "$POLICY" "${homeless[@]}" XDG_CACHE_HOME=$cache /run/powm run -- /usr/bin/openssl ciphers -s
+done
+
+cp /usr/bin/true /run/set-user-id
+chmod u+s /run/set-user-id
+refuses 'changes its user' "${homeless[@]}" /run/powm run --strict -- /run/set-user-id

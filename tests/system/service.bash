@@ -11,25 +11,16 @@ service_config() {
 
 says 'systemd is not running' "$POWM" enable --service "$unit" --dry-run
 says '+Environment=OPENSSL_CONF=' "$POWM" enable --service "$unit" --dry-run
-[[ ! -e "$drop_ins" && ! -e /etc/powm && ! -e "$module" ]] || fail "a dry run wrote a file"
+[[ ! -e "$drop_ins" && -z $(find /etc/ssl -name 'openssl-powm-*') && ! -e "$module" ]] || fail "a dry run wrote a file"
 
-mkdir -p bin /run/systemd/system
-cat > bin/systemctl << 'END'
-#!/bin/sh
-echo "$1" >> calls
-case $1,$4 in
-show,typo.service) echo LoadState=not-found ;;
-show,own.service) printf 'Environment=OPENSSL_CONF=/srv/own.cnf A=b\nLoadState=loaded\n' ;;
-show,gone.service) printf 'LoadState=loaded\nMainPID=0\nControlGroup=\n' ;;
-show,*) printf 'Environment=\nLoadState=loaded\nMainPID=%s\n' "$server" ;;
-esac
-END
-chmod +x bin/systemctl
-PATH=$PWD/bin:$PATH
-refuses 'no such unit' "$POWM" enable --service typo
+pretend_systemd
+unit "${unit%.service}"
+unit own 'Environment=OPENSSL_CONF=/srv/own.cnf A=b'
+unit gone MainPID=0 ControlGroup=
+refuses 'no unit typo.service' "$POWM" enable --service typo
 refuses 'OPENSSL_CONF=/srv/own.cnf already' "$POWM" enable --service own
 
-(umask 077 && OPENSSL_CONF=/dev/null says 'systemctl restart web' "$POWM" enable --service "${unit%.service}")
+(umask 077 && OPENSSL_CONF=/dev/null says 'systemctl restart "web\\x2d1.service"' "$POWM" enable --service "${unit%.service}")
 says daemon-reload tail -n 1 calls
 says 'already enabled' "$POWM" enable --service "$unit"
 cmp policy.cnf "$config"
@@ -38,7 +29,7 @@ OPENSSL_CONF=$own has_policy
 says powm setpriv --reuid 65534 env OPENSSL_CONF="$own" openssl list -providers
 OPENSSL_CONF=$own serve
 signature_number 1
-export server
+unit web "MainPID=$server"
 says 'powm_accelerated_total{operation="rsa_private",service="web.service"} 1' "$POWM" status --service web --prometheus
 refuses 'powm_active{kernel="",service="gone.service"} 0' "$POWM" status --service gone --prometheus
 refuses 'no unit typo.service' "$POWM" status --service typo
@@ -58,3 +49,24 @@ says 'already disabled' "$POWM" disable --service "$unit"
 # Until the restart, the service's new processes still read this file.
 OPENSSL_CONF=$own has_policy
 refuses 'not active' "$POWM" status --config "$own"
+
+# What an earlier release wrote for a service moves, with its settings. Its config stays for those who name it.
+mkdir /etc/powm /etc/systemd/system/old.service.d
+former=/etc/powm/old.service.cnf
+printf '[Service]\nEnvironment=OPENSSL_CONF=%s\nNice=1\n' $former > /etc/systemd/system/old.service.d/powm.conf
+{ echo ".include \"$config\"" && cat "$(dirname "$0")/../commands/version-1.block"; } > $former
+echo 'powm_provider::kernel = portable' >> $former
+unit old "Environment=OPENSSL_CONF=$former"
+unset POWM_KERNEL
+says 'now enabled' "$POWM" enable --service old
+says 'already enabled' "$POWM" enable --service old
+says $'OPENSSL_CONF=/etc/ssl/openssl-powm-old.cnf\nNice=1' cat /etc/systemd/system/old.service.d/powm.conf
+for file in $former /etc/ssl/openssl-powm-old.cnf; do
+    OPENSSL_CONF=$file has_policy
+    says 'kernel     portable' "$POWM" status --config "$file"
+done
+says 'now disabled' "$POWM" disable --service old
+for file in $former /etc/ssl/openssl-powm-old.cnf; do
+    OPENSSL_CONF=$file has_policy
+    refuses 'not active' "$POWM" status --config "$file"
+done

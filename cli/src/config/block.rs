@@ -1,66 +1,32 @@
-//! The lines that add powm to a config, and the check that they did only that.
+//! The settings that add powm to a config, and the check that they did only that.
 //!
 //! `activate = 1` stops the default provider from loading by itself, so it is exact only in a config
-//! that activates providers already. Elsewhere the loader activates powm. OpenSSL treats a loader that
-//! is missing as an error and passes over an include that is, so a file in the loader's folder names it.
+//! that activates providers already. Elsewhere the loader activates powm.
 
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::lines::{ParserState, Settings};
 use super::marked::{self, Place};
-use super::probe::{LIST_KEY, Probe};
-use crate::files::content_name;
+use super::part::Part;
+use super::probe::{APPLICATIONS, LIST_KEY, Probe};
+use super::wrapper;
 use crate::module::{self, PROVIDER};
 
-const LOADER: &str = "powm_loader";
-
-/// `value` as config text that stands for exactly those bytes, under any `.pragma`.
-pub fn quote(value: &OsStr) -> Vec<u8> {
-    let escape = |&byte: &u8| match byte {
-        b'"' | b'\\' => vec![b'\\', byte],
-        // These escapes work only outside quotes.
-        b'\n' => br#""\n""#.into(),
-        b'\r' => br#""\r""#.into(),
-        _ => vec![byte],
-    };
-    [b'"'].into_iter().chain(value.as_bytes().iter().flat_map(escape)).chain([b'"']).collect()
-}
-
-/// The line, without its end, that includes the file at the absolute path `config`.
-pub fn include(config: &Path) -> Vec<u8> {
-    [&b".include "[..], &quote(config.as_os_str())].concat()
-}
-
-/// Lines of the form `section::key = value`, which reaches a section in any included file and leaves
-/// the current section as it is for lines that follow.
-#[derive(Default, Serialize, Deserialize)]
-struct Settings(Vec<(String, String, OsString)>);
-
-impl Settings {
-    fn set(&mut self, section: &str, key: &str, value: impl Into<OsString>) {
-        self.0.retain(|setting| setting.0 != section || setting.1 != key);
-        self.0.push((section.into(), key.into(), value.into()));
-    }
-
-    fn lines(&self) -> impl Iterator<Item = Vec<u8>> {
-        self.0
-            .iter()
-            .map(|(section, key, value)| [format!("{section}::{key} = ").as_bytes(), &quote(value)].concat())
-    }
-}
+/// The key that runs the loader. A library without engines takes it for a config module's name.
+const LOADER_KEY: &str = "engines.powm";
+/// Where the owner can put powm's settings.
+pub const SETTINGS_SECTION: &str = "powm_provider";
 
 #[derive(Serialize, Deserialize)]
 pub struct Block {
     /// Where the module lies.
     pub directory: PathBuf,
-    place: Place,
-    settings: Settings,
-    /// What the included file holds. It is empty if no application needs the loader.
-    loading: Settings,
+    /// Those of [`APPLICATIONS`] that get powm, each with the place of its settings.
+    served: Vec<(String, Place)>,
+    parts: Vec<Part>,
 }
 
 fn ensure_suitable(probe: &Probe) -> Result<()> {
@@ -84,64 +50,94 @@ fn must_come_first(probe: &Probe) -> bool {
         && !probe.owners_section_for(PROVIDER).is_some_and(|own| probe.activates(own))
 }
 
-impl Block {
-    /// Plans to load the module in `directory` in the config that `before` describes, or refuses that config.
-    pub fn plan(before: &[Probe], directory: &Path) -> Result<Self> {
-        before.iter().try_for_each(ensure_suitable)?;
-        let place = if before.iter().any(must_come_first) { Place::Start } else { Place::End };
-        let mut block = Self {
-            directory: directory.into(),
-            place,
-            settings: Settings::default(),
-            loading: Settings::default(),
-        };
-        before.iter().for_each(|probe| block.add(probe));
-        Ok(block)
+/// Where an application's settings go, if it gets any.
+///
+/// Of two lines that name an init section the later wins, so ours must come before any that the owner adds.
+/// That is certain only in a wrapper, and so only there does Node.js get a section that it lacked.
+fn place_for(probe: &Probe, is_wrapper: bool) -> Option<Place> {
+    match probe.owners_init_section() {
+        None => (is_wrapper || probe.application == APPLICATIONS[0]).then_some(Place::Start),
+        Some(_) if must_come_first(probe) => Some(Place::Start),
+        Some(_) => Some(Place::End),
+    }
+}
+
+/// An included file may have a block of its own. It can go, so nothing here relies on it.
+fn add(part: &mut Part, probe: &Probe, directory: &Path) {
+    let Part { place, settings, loading, .. } = part;
+    let (module, loader) = (&directory.join(module::FILE_NAME), &module::loader(directory));
+    let (application, own_init) = (&probe.application, probe.own_init_section());
+    let init = probe.owners_init_section().unwrap_or(&own_init);
+    if init == own_init {
+        settings.set("default", application, init);
     }
 
-    /// An included file may have a block of its own. It can go, so nothing here relies on it.
-    fn add(&mut self, probe: &Probe) {
-        let Self { directory, place, settings, loading } = self;
-        let (application, module) = (&probe.application, &directory.join(module::FILE_NAME));
-        let own_init = probe.own_init_section();
-        let init = probe.init_section().unwrap_or(&own_init);
-        if init == own_init {
-            settings.set("default", application, init);
+    // The config may have a section for powm already, with a choice of kernel to keep.
+    let owners = probe.owners_section_for(PROVIDER);
+    let shared = owners.unwrap_or(SETTINGS_SECTION);
+    settings.set(shared, "module", module);
+
+    let (list, entry) = (&format!("powm_{application}_list"), &format!("powm_{application}_entry"));
+    settings.set(init, LIST_KEY, list);
+    settings.set(list, PROVIDER, entry);
+    settings.set(entry, "settings", shared);
+    if probe.activates_providers() {
+        settings.set(entry, "module", loader);
+        settings.set(entry, "forward", module);
+        settings.set(entry, "activate", "1");
+        settings.set(entry, "soft_load", "1");
+        if *place == Place::Start {
+            settings.set(entry, "load_default", "0");
         }
-
-        // The config may have a section for powm already, with a choice of kernel to keep.
-        let owners = probe.owners_section_for(PROVIDER);
-        let shared = owners.unwrap_or("powm_provider");
-        settings.set(shared, "module", module);
-
-        let (list, entry) = (&format!("powm_{application}_list"), &format!("powm_{application}_entry"));
-        settings.set(init, LIST_KEY, list);
-        settings.set(list, PROVIDER, entry);
+    } else {
         settings.set(entry, "module", module);
-        settings.set(entry, "settings", shared);
-        if probe.activates_providers() {
-            settings.set(entry, "activate", "1");
-            settings.set(entry, "soft_load", "1");
-            if *place == Place::Start {
-                settings.set(entry, "load_default", "0");
+        // OpenSSL takes the first entry that it has read for a name.
+        loading.set(owners.unwrap_or(entry), "load_default", "0");
+        add_loader(loading, init, list, loader);
+    }
+}
+
+/// provider/loader/loader.c says why it is a provider, an engine and a config module at once.
+fn add_loader(loading: &mut Settings, init: &str, list: &str, loader: &Path) {
+    loading.set(list, "powm-loader", "powm_loader_entry");
+    loading.set("powm_loader_entry", "module", loader);
+    loading.set(init, LOADER_KEY, "powm_loader");
+    // To a library with engines, this names an engine's section. To any other, it names the module's file.
+    // It has a spelling of its own, as OpenSSL would expand a provider's `module` that names a section.
+    let engine = loader.with_file_name(".").join(loader.file_name().unwrap_or_default());
+    loading.set("powm_loader", "path", &engine);
+    loading.set(&engine, "engine_id", loader);
+    for (key, value) in [("soft_load", "1"), ("load", "EMPTY"), ("init", "0")] {
+        loading.set(&engine, key, value);
+    }
+}
+
+impl Block {
+    /// Plans to load the module in `directory` in `config`, which `before` describes, or refuses that config.
+    pub fn plan(config: &[u8], before: &[Probe], directory: &Path) -> Result<Self> {
+        before.iter().try_for_each(ensure_suitable)?;
+        let mut parts = vec![
+            Part::new(Place::Start, ParserState::default()),
+            Part::new(Place::End, before[0].ending.clone()),
+        ];
+        let mut served = Vec::new();
+        for probe in before {
+            if let Some(place) = place_for(probe, wrapper::is_one(config)) {
+                add(&mut parts[usize::from(place == Place::End)], probe, directory);
+                served.push((probe.application.clone(), place));
             }
-        } else {
-            // OpenSSL takes the first entry that it has read for a name.
-            loading.set(owners.unwrap_or(entry), "load_default", "0");
-            loading.set(init, LOADER, LOADER);
-            loading.set(LOADER, "path", module::loader(directory));
         }
+        parts.retain(|part| !part.is_empty());
+        Ok(Self { directory: directory.into(), served, parts })
     }
 
-    /// The path and the text of the file that names the loader, if the block has one.
-    fn included(&self) -> Option<(PathBuf, Vec<u8>)> {
-        let text: Vec<u8> = self.loading.lines().flat_map(|line| [line, b"\n".into()].concat()).collect();
-        let path = module::loader(&self.directory).with_file_name(format!("{}.cnf", content_name(&text)));
-        (!text.is_empty()).then_some((path, text))
+    /// Whether a library without engines must be able to load the loader.
+    pub fn needs_loader(&self) -> bool {
+        self.parts.iter().any(|part| !part.loading.0.is_empty())
     }
 
     pub fn files(&self) -> module::Files {
-        module::Files::new(&self.directory, self.included())
+        module::Files::new(&self.directory, self.parts.iter().flat_map(|part| part.files(&self.directory)))
     }
 
     /// Plans a block, installs its files and checks what it does to `config`, which `before` describes.
@@ -152,29 +148,30 @@ impl Block {
         before: &[Probe],
         directory: &Path,
     ) -> Result<(Self, Probe)> {
-        let block = Self::plan(before, directory)?;
+        let block = Self::plan(config, before, directory)?;
         block.files().install()?;
         let mut after = Probe::all(libcrypto, &block.add_to(config))?;
         block.verify(before, &after)?;
-        if let Err(reason) = after[0].kernel() {
-            eprintln!("powm: warning: stock OpenSSL will do the work, because {reason}");
-        }
         Ok((block, after.swap_remove(0)))
     }
 
     /// The text of `config` with this block in it.
     pub fn add_to(&self, config: &[u8]) -> Vec<u8> {
-        let included = self.included().map(|(path, _)| include(&path));
-        marked::insert(config, self.place, self.settings.lines().chain(included))
+        self.parts.iter().fold(config.into(), |text, part| part.add_to(&text, &self.directory))
+    }
+
+    fn place_of(&self, probe: &Probe) -> Option<Place> {
+        self.served.iter().find(|(application, _)| *application == probe.application).map(|&(_, place)| place)
     }
 
     /// Whether a config has this block, and runs it at the right moment.
     pub fn is_in(&self, config: &marked::Parts, probes: &[Probe]) -> bool {
         let is_in_place = |probe: &Probe| {
             let mut keys = probe.init_keys();
-            match self.place {
-                Place::Start => keys.next() == Some(LIST_KEY),
-                Place::End => keys.last().is_some_and(|key| [LIST_KEY, LOADER].contains(&key)),
+            match self.place_of(probe) {
+                Some(Place::Start) => keys.next() == Some(LIST_KEY),
+                Some(Place::End) => keys.last().is_some_and(|key| [LIST_KEY, LOADER_KEY].contains(&key)),
+                None => true,
             }
         };
         marked::split(&self.add_to(&config.owners)).is_ok_and(|wanted| wanted.block == config.block)
@@ -183,25 +180,23 @@ impl Block {
 
     /// Fails unless the block and a loaded powm are all that tells `after` from `before`.
     fn verify(&self, before: &[Probe], after: &[Probe]) -> Result<()> {
+        let ours = |place| {
+            let parts = self.parts.iter().filter(move |part| part.place == place);
+            parts.flat_map(|part| part.entries(&self.directory))
+        };
         for (before, after) in before.iter().zip(after) {
-            let ours = (self.settings.0.iter().chain(&self.loading.0))
-                .map(|(section, key, value)| (section, (key.clone(), value.to_string_lossy().into_owned())));
             let theirs = before
                 .sections
                 .iter()
-                .flat_map(|(name, entries)| entries.iter().map(move |entry| (name, entry.clone())));
-            let in_order: Vec<_> = match self.place {
-                Place::Start => ours.chain(theirs).collect(),
-                Place::End => theirs.chain(ours).collect(),
-            };
+                .flat_map(|(name, entries)| entries.iter().map(|entry| (name.clone(), entry.clone())));
             let mut expected = before.sections.clone();
-            for (section, entry) in in_order {
-                let entries = expected.entry(section.clone()).or_default();
+            for (section, entry) in ours(Place::Start).chain(theirs).chain(ours(Place::End)) {
+                let entries = expected.entry(section).or_default();
                 entries.retain(|(key, _)| *key != entry.0);
                 entries.push(entry);
             }
             ensure!(after.sections == expected, "other settings would change");
-            if after.build_info(PROVIDER).is_none() {
+            if self.place_of(after).is_some() && after.build_info(PROVIDER).is_none() {
                 bail!(after.why_not_loaded());
             }
             if let Some(failure) = &after.failure {
@@ -223,6 +218,7 @@ mod tests {
         Probe {
             application: "openssl_conf".into(),
             sections: sections.iter().map(|&(name, list)| (name.into(), entries(list))).collect(),
+            ending: ParserState::default(),
             failure: None,
             providers: providers.iter().map(|&name| (name.into(), String::new())).collect(),
             wants_fips: false,
@@ -234,17 +230,12 @@ mod tests {
     #[test]
     fn any_difference_but_powm_is_refused() {
         let before = [probe(&[("tls", &[("MinProtocol", "TLSv1.3")])], &["default", "legacy"])];
-        let mut block = Block {
-            directory: "/".into(),
-            place: Place::End,
-            settings: Settings::default(),
-            loading: Settings::default(),
-        };
-        block.settings.set("init", "providers.powm", "list");
+        let block = Block::plan(b"", &before, "/modules".as_ref()).unwrap();
         let verdict = |change: fn(&mut Probe)| {
-            let sections: [(_, &[_]); 2] =
-                [("tls", &[("MinProtocol", "TLSv1.3")]), ("init", &[("providers.powm", "list")])];
-            let mut after = probe(&sections, &["default", "legacy", "powm"]);
+            let mut after = probe(&[("tls", &[("MinProtocol", "TLSv1.3")])], &["default", "legacy", "powm"]);
+            for (section, entry) in block.parts[0].entries(&block.directory) {
+                after.sections.entry(section).or_default().push(entry);
+            }
             change(&mut after);
             block.verify(&before, &[after]).is_ok()
         };

@@ -8,7 +8,10 @@ use crate::module::LOADER_FOLDER;
 const BEGIN: &str = "# BEGIN powm";
 const END: &str = "# END powm";
 const NOTE: &str = "# `powm disable` removes this block. After editing this file, run `powm enable` again.";
-/// The keys that any release's block sets. Any other line between the marks is the owner's.
+const FIRST_NOTE: &str = "# Keep it at the top of the file, and add your own lines below it.";
+/// The section of every line that a block of format 3 has in the config itself.
+pub const SECTION: &str = "powm_block";
+/// The keys that blocks of formats 1 and 2 set. Any other line between the marks is the owner's.
 const KEYS: [&str; 10] = [
     "openssl_conf",
     "nodejs_conf",
@@ -55,7 +58,8 @@ pub fn insert(text: &[u8], place: Place, settings: impl Iterator<Item = Vec<u8>>
     let line_end: &[u8] = if text.windows(2).any(|pair| pair == b"\r\n") { b"\r\n" } else { b"\n" };
     let (at, padding) =
         if place == Place::Start { (after_mark(text), 0) } else { (text.len(), padding(text)) };
-    let lines = [begin(padding).into(), NOTE.into()].into_iter().chain(settings).chain([END.into()]);
+    let notes = [NOTE.into()].into_iter().chain((place == Place::Start).then(|| FIRST_NOTE.into()));
+    let lines = [begin(padding).into()].into_iter().chain(notes).chain(settings).chain([END.into()]);
     let block: Vec<u8> = lines.flat_map(|line: Vec<u8>| [&line, line_end].concat()).collect();
     [&text[..at], &line_end.repeat(padding), &block, &text[at..]].concat()
 }
@@ -64,7 +68,8 @@ fn is_ours(line: &[u8]) -> bool {
     let line = String::from_utf8_lossy(line);
     let key = line.split_once('=').and_then(|(name, _)| name.split_once("::")).map(|(_, key)| key.trim());
     let names_loader = line.trim().starts_with(".include ") && line.contains(&format!("/{LOADER_FOLDER}/"));
-    line.trim() == NOTE
+    [NOTE, FIRST_NOTE].contains(&line.trim())
+        || line.trim().starts_with(&format!("{SECTION}::"))
         || names_loader
         || !line.trim().starts_with('#') && key.is_some_and(|key| KEYS.contains(&key))
 }

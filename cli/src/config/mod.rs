@@ -5,16 +5,20 @@
 //! must differ by that block and by powm alone.
 
 mod block;
+mod lines;
 pub mod marked;
+mod part;
 pub mod probe;
+pub mod wrapper;
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-pub use block::Block;
+pub use block::{Block, SETTINGS_SECTION};
+pub use lines::include;
 pub use probe::Probe;
 
 /// The configs that distributions ship have under 16 KB.
@@ -32,7 +36,13 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     Ok(text)
 }
 
-/// The text of a config that only includes the file at the absolute path `config`.
-pub fn including(config: &Path) -> Vec<u8> {
-    [block::include(config), b"\n".into()].concat()
+pub fn has_block(path: &Path) -> bool {
+    read(path).is_ok_and(|text| marked::split(&text).is_ok_and(|parts| !parts.block.is_empty()))
+}
+
+/// Some systems load their FIPS provider whenever the kernel says so, whatever the config says.
+pub fn ensure_not_fips_host() -> Result<()> {
+    let is_fips = fs::read("/proc/sys/crypto/fips_enabled").is_ok_and(|text| text.trim_ascii() == b"1");
+    ensure!(!is_fips, "this host's kernel is in FIPS mode, and powm is not a validated module");
+    Ok(())
 }

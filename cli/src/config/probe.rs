@@ -8,6 +8,7 @@ use std::{env, fmt};
 use anyhow::{Context as _, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::lines::ParserState;
 use crate::libcrypto::{Conf, Context, Libcrypto, Sections};
 use crate::module::{self, PROVIDER};
 
@@ -25,6 +26,8 @@ pub struct Probe {
     /// One of [`APPLICATIONS`].
     pub application: String,
     pub sections: Sections,
+    /// That of the parser at the end of the text.
+    pub ending: ParserState,
     /// Why OpenSSL stopped partway through the init section.
     pub failure: Option<String>,
     /// The active providers in OpenSSL's order, with their build information.
@@ -54,6 +57,17 @@ pub struct Request {
     libcrypto: Option<PathBuf>,
 }
 
+/// Finds the parser's state after `text` by what becomes of one more setting.
+fn ending(libcrypto: Libcrypto, text: &[u8]) -> Result<ParserState> {
+    let longer = [text, b"\n\npowm_ending::on = off\npowm_ending = $powm_ending::on\n"].concat();
+    let mut sections = Conf::parse(libcrypto, &longer)?.map_err(Unparsable)?.sections()?.into_iter();
+    let found = sections.find_map(|(section, entries)| {
+        let (_, value) = entries.into_iter().find(|(key, _)| key == "powm_ending")?;
+        Some(ParserState { section, dollarid: value != "off" })
+    });
+    found.context("OpenSSL does not read it to its end")
+}
+
 impl Request {
     pub fn answer(self) -> Result<Result<Probe, Unparsable>> {
         let mut text = Vec::new();
@@ -68,6 +82,7 @@ impl Request {
         let mut probe = Probe {
             application: self.application,
             sections: conf.sections()?,
+            ending: ending(libcrypto, &text)?,
             failure,
             providers: context.providers()?,
             wants_fips: context.wants_fips(),
@@ -77,7 +92,8 @@ impl Request {
         if let Some(section) = probe.section_for(PROVIDER) {
             let directory = env::var_os("OPENSSL_MODULES")
                 .map_or_else(|| libcrypto.module_directory(), |path| Ok(path.into()))?;
-            let file = directory.join(probe.value(section, "module").unwrap_or(module::FILE_NAME));
+            let named = probe.value(section, "forward").or(probe.value(section, "module"));
+            let file = directory.join(named.unwrap_or(module::FILE_NAME));
             probe.module_error =
                 probe.build_info(PROVIDER).map_or_else(|| module::why_unloadable(&file), |_| None);
             probe.module = Some(file.to_string_lossy().into());
@@ -136,6 +152,11 @@ impl Probe {
 
     pub fn init_section(&self) -> Option<&str> {
         self.value("default", &self.application)
+    }
+
+    /// The init section, unless a block supplied it.
+    pub fn owners_init_section(&self) -> Option<&str> {
+        self.init_section().filter(|&name| name != self.own_init_section())
     }
 
     fn init_entries(&self) -> impl Iterator<Item = (&str, &str)> {

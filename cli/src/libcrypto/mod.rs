@@ -26,7 +26,7 @@ pub use provider::Context;
 pub use ssl::{Connection, Endpoint};
 
 /// The names of the libraries that powm serves, newest first.
-const SONAMES: [&str; 2] = ["libcrypto.so.4", "libcrypto.so.3"];
+pub const SONAMES: [&str; 2] = ["libcrypto.so.4", "libcrypto.so.3"];
 
 /// A loaded library. It stays until the process ends, as OpenSSL requires.
 #[derive(Clone, Copy)]

@@ -8,7 +8,8 @@ use serde::Serialize;
 use super::{Status, Subject};
 use crate::config::{self, Block, Probe, marked};
 use crate::libcrypto::{Conf, Libcrypto};
-use crate::module;
+use crate::switch::foreign;
+use crate::{files, module};
 
 /// As much as was found before something failed.
 #[derive(Default, Serialize)]
@@ -28,12 +29,12 @@ fn why_rewrite(libcrypto: Option<&Path>, text: &[u8], probes: &[Probe]) -> Resul
     let before = Probe::all(libcrypto, &parts.owners)?;
     // A block that supplied the init section overrides one that the owner has named above it since.
     let mut pairs = probes.iter().zip(&before);
-    if let Some((probe, _)) =
-        pairs.find(|(now, own)| own.init_section().is_some_and(|name| Some(name) != now.init_section()))
+    if let Some((probe, _)) = pairs
+        .find(|(now, own)| own.owners_init_section().is_some_and(|name| Some(name) != now.init_section()))
     {
         return Ok(Some(format!("powm's block hides the config's own {}", probe.application)));
     }
-    let is_current = Block::plan(&before, directory)?.is_in(&parts, probes);
+    let is_current = Block::plan(&parts.owners, &before, directory)?.is_in(&parts, probes);
     Ok((!is_current).then(|| "powm's block is due a rewrite, as it predates this release or an edit".into()))
 }
 
@@ -43,6 +44,7 @@ impl Setup {
         self.openssl = Some(libcrypto.version());
         let config = config.map_or_else(|| Conf::default_path(libcrypto), Ok)?;
         self.config = Some(config.to_string_lossy().into());
+        config::ensure_not_fips_host()?;
         config.metadata().context("there is no config to read")?;
         let text = config::read(&config).context("cannot read the config")?;
         let probes = Probe::all(library, &text).context("cannot use the config")?;
@@ -59,6 +61,10 @@ impl Setup {
             eprintln!("powm: warning: {reason}; run `powm enable` again");
         }
         let kernel = probe.kernel()?;
+        if !probe.activates_providers() {
+            foreign::ensure_none_reads(&files::real_path(&config)?)
+                .unwrap_or_else(|harm| eprintln!("powm: warning: {harm:#}"));
+        }
         ensure!(
             probe.build_info("default").is_some(),
             "the config leaves out the default provider, which powm speeds up"

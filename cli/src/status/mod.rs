@@ -3,6 +3,7 @@
 mod config;
 mod metrics;
 mod process;
+mod unreadable;
 mod work;
 
 use std::io::Write;
@@ -11,7 +12,7 @@ use std::{fmt, path::PathBuf};
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::switch::service::Service;
+use crate::systemd::Service;
 use work::Work;
 
 #[derive(clap::Args)]

@@ -5,18 +5,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::os::unix::fs::FileExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Error, Result, anyhow, bail};
+use anyhow::{Context as _, Error, Result, anyhow, bail, ensure};
 use powm_counts::{Block, Counts};
 use procfs::ProcError;
 use procfs::process::{MMPermissions, MemoryMap, Process, all_processes};
 
 use super::work::{self, Work};
-use super::{Status, Subject};
+use super::{Status, Subject, unreadable};
 use crate::module;
 use crate::processes::{is_deleted, mapped_file, mapped_file_name};
-use crate::switch::{own_environment::Server, service::Service};
+use crate::switch::{own_environment::Server, service};
+use crate::systemd::{self, Service, Unit};
 
 const UNCOUNTED: &str = "Not counted: children that ran a program anew and have ended, as sshd's do for each login. \
     To count those too, start the server with POWM_COUNTS=FILE.";
@@ -125,8 +126,8 @@ impl Survey {
     }
 }
 
-/// `None` if all of them have ended.
-fn survey(roots: Vec<i32>) -> Result<Option<Status>> {
+/// `None` if all of them have ended. `config` is what they were given as `OPENSSL_CONF`, if that is known.
+fn survey(roots: Vec<i32>, config: Option<PathBuf>) -> Result<Option<Status>> {
     let is_alive = |pid| Process::new(pid).is_ok_and(|process| process.is_alive());
     let (mut survey, mut has_any) = (Survey::default(), false);
     for member in families(roots).context("cannot list the processes")? {
@@ -154,7 +155,12 @@ fn survey(roots: Vec<i32>) -> Result<Option<Status>> {
             survey.on_stock
         ));
     }
-    let kernel = if blocks.is_empty() { Err(survey.why_inactive()) } else { work::kernel(&blocks) };
+    let kernel = match blocks.is_empty() {
+        true => {
+            unreadable::ensure_any_reads(&survey.on_stock, config.as_deref()).and(Err(survey.why_inactive()))
+        }
+        false => work::kernel(&blocks),
+    };
     Ok(has_any.then(|| Status::new(kernel, Subject::Work(work))))
 }
 
@@ -167,7 +173,7 @@ fn ended(reason: Error) -> Status {
 /// A process that does not exist is an error, unless it `may_have_ended`.
 pub fn of_process(pid: i32, may_have_ended: bool) -> Result<Status> {
     let reason = anyhow!("there is no process {pid}");
-    match survey(vec![pid])? {
+    match survey(vec![pid], None)? {
         Some(status) => Ok(status),
         None if may_have_ended => Ok(ended(reason)),
         None => Err(reason),
@@ -175,14 +181,15 @@ pub fn of_process(pid: i32, may_have_ended: bool) -> Result<Status> {
 }
 
 pub fn of_service(service: &Service) -> Result<Status> {
-    let (main, group) = service.whereabouts()?;
-    let is_member = |process: &Process| {
-        let groups = process.cgroups().map(|groups| groups.0).unwrap_or_default();
-        process.pid == main
-            || !group.is_empty() && groups.iter().any(|own| Path::new(&own.pathname).starts_with(&group))
-    };
-    let members = all_processes()?.flatten().filter(is_member).map(|process| process.pid).collect();
-    let reason =
-        anyhow!("{service} has no running process; if it only starts instances, name one, as in postfix@-");
-    Ok(survey(members)?.unwrap_or_else(|| ended(reason)))
+    ensure!(systemd::is_running(), "systemd is not running; use --pid");
+    let service = service.resolved();
+    let mut members = BTreeSet::new();
+    for unit in Unit::all_of(&service, service::has_instances(&service))? {
+        members.extend(unit.processes()?.iter().map(|process| process.pid));
+    }
+    let config = service::holder(&service)?
+        .map(|holder| service::configs(&holder))
+        .and_then(|configs| configs.into_iter().find(|file| file.exists()));
+    let reason = anyhow!("{service} has no running process");
+    Ok(survey(members.into_iter().collect(), config)?.unwrap_or_else(|| ended(reason)))
 }

@@ -1,17 +1,39 @@
-//! A planned change to one file.
+//! Planned changes to files.
 
 use std::fs::{self, File};
-use std::io::Write;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
+use bstr::ByteSlice;
 use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
 use rustix::process::geteuid;
 use similar::TextDiff;
 
+use super::diversion::Diversion;
 use crate::config;
 use crate::files::{self, PUBLIC};
+
+/// The files of one scope, as they are to be but for the block.
+pub struct Draft {
+    /// Each of these gets a block, or loses it.
+    pub configs: Vec<Edit>,
+    /// These change once the configs have their blocks, or before they lose them.
+    pub others: Vec<Edit>,
+    /// The line by which the configs include one of the others, and the text that it is to have.
+    pub included: Option<(Vec<u8>, Vec<u8>)>,
+}
+
+impl Draft {
+    pub fn of(configs: Vec<Edit>) -> Self {
+        Self { configs, others: Vec::new(), included: None }
+    }
+
+    /// What OpenSSL will read for `text` once all edits are made.
+    pub fn as_read(&self, text: &[u8]) -> Vec<u8> {
+        self.included.as_ref().map_or(text.into(), |(line, content)| text.replacen(line, content, 1))
+    }
+}
 
 pub struct Edit {
     /// With symbolic links resolved, so that they stay links.
@@ -19,10 +41,12 @@ pub struct Edit {
     /// `None` stands for no file.
     old: Option<Vec<u8>>,
     new: Option<Vec<u8>>,
+    /// If this is set, the file takes the place of a link, which counts as no file.
+    diversion: Option<Diversion>,
 }
 
 fn read(path: &Path) -> Result<Option<Vec<u8>>> {
-    path.try_exists()?.then(|| config::read(path)).transpose()
+    (path.try_exists()? && !path.is_symlink()).then(|| config::read(path)).transpose()
 }
 
 impl Edit {
@@ -31,12 +55,24 @@ impl Edit {
     }
 
     pub fn open(path: &Path) -> Result<Self> {
-        let old = read(path)?;
-        Ok(Self {
-            path: if old.is_some() { path.canonicalize()? } else { path.into() },
-            new: old.clone(),
-            old,
-        })
+        Self::at(files::real_path(path)?, None)
+    }
+
+    pub fn diverted(diversion: Diversion) -> Result<Self> {
+        Self::at(diversion.link().into(), Some(diversion))
+    }
+
+    fn at(path: PathBuf, diversion: Option<Diversion>) -> Result<Self> {
+        let old = read(&path)?;
+        Ok(Self { path, new: old.clone(), old, diversion })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn is_diverted(&self) -> bool {
+        self.diversion.is_some()
     }
 
     pub fn exists(&self) -> bool {
@@ -53,7 +89,8 @@ impl Edit {
     }
 
     pub fn is_change(&self) -> bool {
-        self.old != self.new
+        // A run that was killed may have left a diversion with no file.
+        self.old != self.new || self.is_diverted() && self.new.is_none()
     }
 
     /// Refuses to change a file that its owner seems to want as it is.
@@ -87,12 +124,12 @@ impl Edit {
         Ok(())
     }
 
-    pub fn write_diff(&self, out: &mut dyn Write) -> Result<()> {
+    pub fn diff(&self) -> String {
         let [(old_name, old), (new_name, new)] = [&self.old, &self.new].map(|side| match side {
             Some(text) => (self.path.to_string_lossy(), String::from_utf8_lossy(text)),
             None => ("/dev/null".into(), "".into()),
         });
-        Ok(write!(out, "{}", TextDiff::from_lines(&*old, &*new).unified_diff().header(&old_name, &new_name))?)
+        TextDiff::from_lines(&*old, &*new).unified_diff().header(&old_name, &new_name).to_string()
     }
 
     pub fn apply(&self) -> Result<()> {
@@ -103,6 +140,11 @@ impl Edit {
         _ = lock.lock();
         let found = read(&self.path)?;
         ensure!(found == self.old || found == self.new, "something else changed it meanwhile; try again");
+        match (&self.diversion, &self.new) {
+            (Some(diversion), None) => return diversion.remove(),
+            (Some(diversion), Some(_)) => diversion.add()?,
+            (None, _) => (),
+        }
         match &self.new {
             _ if found == self.new => Ok(()),
             Some(text) if self.exists() => files::rewrite(&self.path, text),

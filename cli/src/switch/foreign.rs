@@ -1,30 +1,42 @@
-//! OpenSSL for other architectures. It reads the same system config, and cannot load our loader.
+//! OpenSSL for other architectures. It cannot load our loader, and without engines that is an error.
 
 use std::fs::File;
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::Path;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 
-use crate::executable::architecture;
-use crate::module;
+use crate::executable::{Embedded, architecture};
+use crate::{files, module};
 
 /// Where distributions put libraries, in a folder for each architecture or not.
 const PLACES: [&str; 6] =
     ["/usr/lib*", "/usr/lib/*", "/lib*", "/lib/*", "/usr/local/lib*", "/usr/local/lib/*"];
 
-pub fn libcrypto() -> Result<Option<PathBuf>> {
+fn is_foreign(library: &Path) -> Result<bool> {
+    let mut header = Vec::new();
+    let read = File::open(library).and_then(|file| file.take(64).read_to_end(&mut header));
+    read.with_context(|| format!("cannot read {}", library.display()))?;
+    Ok(architecture(&header).is_some_and(|found| Some(found) != architecture(module::BYTES)))
+}
+
+/// Fails if some library would fail on a loader in `config`.
+pub fn ensure_none_reads(config: &Path) -> Result<()> {
     for place in PLACES {
         // A directory that this user cannot list holds no library that others would find either.
         for path in glob::glob(&format!("{place}/libcrypto.so.[34]"))?.flatten().filter(|path| path.is_file())
         {
-            let mut header = Vec::new();
-            let read = File::open(&path).and_then(|file| file.take(64).read_to_end(&mut header));
-            read.with_context(|| format!("cannot read {}", path.display()))?;
-            if architecture(&header).is_some_and(|found| Some(found) != architecture(module::BYTES)) {
-                return Ok(Some(path));
+            if is_foreign(&path)?
+                && let Some(Embedded { config: Some(own), has_engines: false }) = Embedded::in_file(&path)?
+            {
+                ensure!(
+                    own != config && files::real_path(&own)? != config,
+                    "{} is for another architecture and has no engines, so its programs fail on powm's loader; \
+                     use --service for each server instead",
+                    path.display()
+                );
             }
         }
     }
-    Ok(None)
+    Ok(())
 }

@@ -5,12 +5,14 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 
-use super::tool;
+use crate::systemd::Service;
+use crate::tool;
 
 /// Debian's clusters, as `VERSION/NAME`.
 const CLUSTERS: &str = "/etc/postgresql";
+const DOVECOT_CONFIG: &str = "/etc/dovecot/dovecot.conf";
 const DOVECOT_SETTINGS: &str = "/etc/dovecot/local.conf";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,7 +39,7 @@ impl Server {
         Self::among(["postgres", "master", "dovecot"], name)
     }
 
-    fn of_launcher(program: &Path) -> Option<Self> {
+    pub fn of_launcher(program: &Path) -> Option<Self> {
         Self::among(["pg_ctlcluster", "postfix", "dovecot"], program.file_name()?.to_str()?)
     }
 
@@ -51,23 +53,47 @@ impl Server {
         }
     }
 
-    /// Fails, with the lines to add, unless this instance of the server passes `config` on.
-    pub fn ensure_passes_on(self, instance: Option<&str>, config: &Path) -> Result<()> {
-        let config = config.display().to_string();
-        let steps = match self {
-            Self::Postgresql => postgresql_steps(instance, &config)?,
-            Self::Postfix => postfix_steps(instance, &config)?,
-            Self::Dovecot => dovecot_steps(&config)?,
+    /// Those of the service's `configs` that the server's own settings name. Fails, with the commands that
+    /// make it pass the first of them on, where it passes none on.
+    pub fn configs_passed_on(self, service: &Service, configs: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let wanted = configs[0].display().to_string();
+        let places = match self {
+            Self::Postgresql => postgresql(service.instance(), &wanted)?,
+            Self::Postfix => vec![postfix(service.instance(), &wanted)?],
+            Self::Dovecot => vec![dovecot(&wanted)?],
         };
+        let (mut named, mut steps) = (Vec::new(), Vec::new());
+        for Place { name, value, step } in places {
+            match value.map(PathBuf::from) {
+                Some(config) if configs.contains(&config) => named.push(config),
+                // That config has a TLS policy, which must stay.
+                Some(other) => {
+                    bail!(
+                        "{name} has OPENSSL_CONF={} already; name that file with --config instead",
+                        other.display()
+                    )
+                }
+                None => steps.push(step),
+            }
+        }
         if !steps.is_empty() {
+            steps.push(format!("powm enable --service {}", shell_word(service.stem())?));
             bail!(
-                "{}. Run this, and then `powm enable` again before any restart:\n  {}",
+                "{}. Run these, and do not restart it in between:\n  {}",
                 self.advice(),
                 steps.join("\n  ")
             );
         }
-        Ok(())
+        Ok(named)
     }
+}
+
+/// A setting of a server's that can give `OPENSSL_CONF` a value.
+struct Place {
+    name: String,
+    value: Option<String>,
+    /// The command that gives it the wanted value.
+    step: String,
 }
 
 fn shell_word(text: &str) -> Result<String> {
@@ -83,35 +109,21 @@ fn read(file: &Path) -> Result<String> {
     }
 }
 
-/// The command that adds `line` to `file`, whose last line may lack its end.
-fn appending(line: &str, file: &Path) -> Result<String> {
+/// The command that adds `lines` to `file`, whose last line may lack its end.
+fn appending(lines: &str, file: &Path) -> Result<String> {
     let is_open = read(file)?.ends_with(|c| c != '\n');
-    let echo = if is_open { r"printf '\n%s\n'" } else { "echo" };
-    Ok(format!("{echo} {} >> {}", shell_word(line)?, shell_word(&file.to_string_lossy())?))
+    let words = shlex::try_join(is_open.then_some("").into_iter().chain(lines.lines()))?;
+    Ok(format!(r"printf '%s\n' {words} >> {}", shell_word(&file.to_string_lossy())?))
 }
 
-/// Whether `place` gives `OPENSSL_CONF` a value. Any but `config` has a TLS policy that must stay.
-fn is_set(place: &str, value: Option<&str>, config: &str) -> Result<bool> {
-    if let Some(other) = value.filter(|&value| value != config) {
-        bail!("{place} has OPENSSL_CONF={other} already; name that file with --config instead");
-    }
-    Ok(value.is_some())
+/// The last value that the words of an `import_environment` give the variable. Its name alone gives `inherited`.
+fn imported<'a>(list: &'a str, inherited: Option<&'a str>) -> Option<String> {
+    let value =
+        |word: &'a str| word.strip_prefix("OPENSSL_CONF=").or(inherited.filter(|_| word == "OPENSSL_CONF"));
+    list.rsplit([' ', ',', '\t', '\n']).find_map(value).map(str::to_owned)
 }
 
-/// The words of an `import_environment`, last first.
-fn imports(list: &str) -> impl Iterator<Item = &str> {
-    list.rsplit([' ', ',', '\t', '\n'])
-}
-
-fn imports_set(list: &str, config: &str) -> Result<bool> {
-    is_set(
-        "its import_environment",
-        imports(list).find_map(|word| word.strip_prefix("OPENSSL_CONF=")),
-        config,
-    )
-}
-
-fn postgresql_steps(instance: Option<&str>, config: &str) -> Result<Vec<String>> {
+fn postgresql(instance: Option<&str>, config: &str) -> Result<Vec<Place>> {
     let clusters: Vec<PathBuf> = match instance {
         Some(instance) => vec![Path::new(CLUSTERS).join(instance.replacen('-', "/", 1))],
         None => glob::glob(&format!("{CLUSTERS}/*/*/"))?.collect::<Result<_, _>>()?,
@@ -120,45 +132,45 @@ fn postgresql_steps(instance: Option<&str>, config: &str) -> Result<Vec<String>>
         !clusters.is_empty() && clusters.iter().all(|cluster| cluster.is_dir()),
         "{CLUSTERS} has no such cluster"
     );
-    let mut steps = Vec::new();
-    for file in clusters.iter().map(|cluster| cluster.join("environment")) {
-        let text = read(&file)?;
-        let value = text.lines().rev().find_map(|line| {
+    let place = |file: PathBuf| {
+        let value = read(&file)?.lines().rev().find_map(|line| {
             let rest = line.split('#').next()?.trim().strip_prefix("OPENSSL_CONF")?;
-            rest.starts_with([' ', '\t', '=']).then(|| rest.trim_matches([' ', '\t', '=', '\'']))
+            rest.starts_with([' ', '\t', '=']).then(|| rest.trim_matches([' ', '\t', '=', '\'']).into())
         });
-        if !is_set(&file.to_string_lossy(), value, config)? {
-            steps.push(appending(&format!("OPENSSL_CONF = '{config}'"), &file)?);
-        }
-    }
-    Ok(steps)
+        let step = appending(&format!("OPENSSL_CONF = '{config}'"), &file)?;
+        Ok(Place { name: file.display().to_string(), value, step })
+    };
+    clusters.iter().map(|cluster| place(cluster.join("environment"))).collect()
 }
 
-fn postfix_steps(instance: Option<&str>, config: &str) -> Result<Vec<String>> {
+fn postfix(instance: Option<&str>, config: &str) -> Result<Place> {
     let directory = instance.filter(|&name| name != "-").map(|name| format!("/etc/{name}"));
-    let place: Vec<_> = directory.iter().flat_map(|directory| ["-c", directory]).collect();
-    let postconf = shlex::try_join([&["postconf"], &place[..]].concat())?;
+    let options: Vec<_> = directory.iter().flat_map(|directory| ["-c", directory]).collect();
+    let postconf = shlex::try_join([&["postconf"], &options[..]].concat())?;
     let setting = shell_word(&format!("OPENSSL_CONF={config}"))?;
-    let step =
-        format!("{postconf} -e \"import_environment = $({postconf} -h import_environment) \"{setting}");
-
-    let list = tool::output("postconf", &[&place[..], &["-h", "import_environment"]].concat())
-        .map_err(|error| anyhow!("{error:#}; it would show whether this was done: {step}"))?;
-    Ok(if imports_set(&list, config)? { Vec::new() } else { vec![step] })
+    let list = tool::output("postconf", &[&options[..], &["-h", "import_environment"]].concat())?;
+    Ok(Place {
+        name: "its import_environment".into(),
+        value: imported(&list, None),
+        step: format!("{postconf} -e \"import_environment = $({postconf} -h import_environment) \"{setting}"),
+    })
 }
 
-fn dovecot_steps(config: &str) -> Result<Vec<String>> {
+/// Dovecot 2.3 has a list of words, and 2.4 a block with a line for each variable.
+fn dovecot(config: &str) -> Result<Place> {
+    const INHERIT: &str = "%{env:OPENSSL_CONF}";
     let list = tool::output("doveconf", &["import_environment"])?;
-    if imports_set(&list, config)? || imports(&list).any(|word| word == "OPENSSL_CONF") {
-        return Ok(Vec::new());
-    }
-    ensure!(list.starts_with("import_environment ="), "add OPENSSL_CONF to Dovecot's import_environment");
-    Ok(vec![appending("import_environment = $import_environment OPENSSL_CONF", DOVECOT_SETTINGS.as_ref())?])
-}
-
-/// For `powm run`.
-pub fn warn_of_launcher(program: &Path) {
-    if let Some(server) = Server::of_launcher(program) {
-        eprintln!("powm: warning: {}; see `powm enable --service`", server.advice());
-    }
+    let (value, lines) = match list.starts_with("import_environment =") {
+        true => {
+            (imported(&list, Some(config)), "import_environment = $import_environment OPENSSL_CONF".into())
+        }
+        false => (
+            imported(&list.replace(" = ", "=").replace(INHERIT, config), None),
+            format!("import_environment {{\nOPENSSL_CONF = {INHERIT}\n}}"),
+        ),
+    };
+    let includes = |line: &str| line.trim().starts_with("!include") && line.trim().ends_with(" local.conf");
+    let file =
+        if read(DOVECOT_CONFIG.as_ref())?.lines().any(includes) { DOVECOT_SETTINGS } else { DOVECOT_CONFIG };
+    Ok(Place { name: "its import_environment".into(), value, step: appending(&lines, file.as_ref())? })
 }

@@ -1,30 +1,25 @@
 //! Who has to restart. A process reads its config once, and no reload loads providers again.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use anyhow::Result;
 use procfs::process::{MemoryMap, Process, all_processes};
 use rustix::process::geteuid;
 
-use super::Target;
+use super::{diversion, scope::Scope, service};
+use crate::libcrypto::Libcrypto;
 use crate::module;
-use crate::processes::{mapped_file, mapped_file_name};
+use crate::processes::{mapped_file, mapped_file_name, named_config};
+use crate::systemd::Service;
 
 /// The system service that a control group belongs to.
 fn service_of(group: &str) -> Option<&str> {
     group.strip_prefix("/system.slice/")?.split('/').find(|part| part.ends_with(".service"))
 }
 
-fn name(process: &Process) -> Result<String> {
-    let groups = process.cgroups().map(|groups| groups.0).unwrap_or_default();
-    Ok(match groups.iter().find_map(|group| service_of(&group.pathname)) {
-        Some(service) => service.into(),
-        None => format!("{} (pid {})", process.stat()?.comm.escape_debug(), process.pid),
-    })
-}
-
-/// The services, and other processes, that have such a mapping. A forked worker goes with its parent.
-fn users(wanted: impl Fn(&MemoryMap) -> bool) -> Result<BTreeSet<String>> {
+/// The processes that have such a mapping. A forked worker goes with its parent.
+fn users(wanted: impl Fn(&MemoryMap) -> bool) -> Result<Vec<Process>> {
     let uses = |process: &Process| process.maps().is_ok_and(|maps| maps.iter().any(&wanted));
     let is_worker = |process: &Process| -> Result<bool> {
         let parent = Process::new(process.stat()?.ppid)?;
@@ -32,41 +27,66 @@ fn users(wanted: impl Fn(&MemoryMap) -> bool) -> Result<BTreeSet<String>> {
     };
     let myself = Process::myself()?.pid;
     let found = all_processes()?.flatten().filter(|process| process.pid != myself && uses(process));
-    Ok(found
-        .filter(|process| !is_worker(process).unwrap_or(false))
-        .flat_map(|process| name(&process))
-        .collect())
+    Ok(found.filter(|process| !is_worker(process).unwrap_or(false)).collect())
 }
 
-/// Who reads the system's config, or `None` for any other config.
-fn readers(target: &Target, enabled: bool) -> Result<Option<BTreeSet<String>>> {
-    if !target.is_whole_system()? {
-        return Ok(None);
-    }
-    let libcrypto = target.libcrypto.file()?;
+/// The name of a process's service or its own, and what decides on powm for it if the system's config does not.
+fn describe(process: &Process, system: &Path) -> Result<(String, Option<String>)> {
+    let groups = process.cgroups().map(|groups| groups.0).unwrap_or_default();
+    let Some(service) = groups.iter().find_map(|group| service_of(&group.pathname)?.parse::<Service>().ok())
+    else {
+        return Ok((
+            format!("{} (pid {})", process.stat()?.comm.escape_debug(), process.pid),
+            own_config(process, system)?,
+        ));
+    };
+    let decider = match service::holder(&service)? {
+        Some(holder) => Some(format!("until you run `{}`", Scope::Service(holder).undoing()?)),
+        None => own_config(process, system)?,
+    };
+    Ok((service.to_string(), decider))
+}
+
+/// A service's config only passes the system's on, once it has lost its own block.
+fn own_config(process: &Process, system: &Path) -> Result<Option<String>> {
+    let Some(config) = named_config(process) else { return Ok(None) };
+    let is_services = service::known()?.iter().any(|service| service::configs(service).contains(&config));
+    let is_systems = is_services || diversion::real_config(&config).is_ok_and(|real| real == system);
+    Ok((!is_systems).then(|| format!("as it reads {}", config.to_string_lossy().escape_debug())))
+}
+
+fn for_system(libcrypto: Libcrypto, enabled: bool) -> Result<String> {
+    let (library, system) = (libcrypto.file()?, diversion::real_config(&libcrypto.own_config()?)?);
     let wanted = |map: &MemoryMap| match enabled {
-        true => mapped_file(map) == Some(&libcrypto),
+        true => mapped_file(map) == Some(&library),
         false => mapped_file_name(map) == Some(module::FILE_NAME),
     };
-    users(wanted).map(Some)
+    let found: BTreeSet<_> = users(wanted)?.iter().flat_map(|process| describe(process, &system)).collect();
+    let changing: String = found
+        .iter()
+        .filter(|(_, decider)| decider.is_none())
+        .map(|(name, _)| format!("\n  {name}"))
+        .collect();
+    let mut text = match &*changing {
+        "" => "No running program needs a restart.".into(),
+        names => format!("These change over when they next restart. A reload is not enough.{names}"),
+    };
+    for (name, decider) in found.iter().filter(|_| !enabled) {
+        text.extend(decider.iter().map(|decider| format!("\n{name} keeps powm, {decider}.")));
+    }
+    Ok(text)
 }
 
-pub(super) fn advice(target: &Target, enabled: bool) -> String {
-    if let Some(service) = &target.options.service {
-        return format!(
-            "Restart it, as a reload is not enough: systemctl restart {}",
-            service.to_string().replace('\\', r"\\")
-        );
+pub(super) fn advice(scope: &Scope, libcrypto: Libcrypto, enabled: bool) -> String {
+    if let Scope::Service(service) = scope {
+        let units = if service.is_template() { service.with_instance("*") } else { service.to_string() };
+        let units = shlex::try_quote(&units).unwrap_or_default();
+        return format!("Restart it, as a reload is not enough: systemctl restart {units}");
     }
     // Only root can see into every process.
-    match readers(target, enabled).ok().flatten().filter(|_| geteuid().is_root()) {
-        None => "Restart the programs that read it. A reload is not enough.".into(),
-        Some(names) if names.is_empty() => "No running program needs a restart.".into(),
-        Some(names) => names.iter().fold(
-            "These change over when they next restart. A reload is not enough.".into(),
-            |text, name| format!("{text}\n  {name}"),
-        ),
-    }
+    let is_known = geteuid().is_root() && scope.is_whole_system(libcrypto).unwrap_or(false);
+    let known = is_known.then(|| for_system(libcrypto, enabled).ok()).flatten();
+    known.unwrap_or_else(|| "Restart the programs that read it. A reload is not enough.".into())
 }
 
 #[cfg(test)]

@@ -1,61 +1,41 @@
 //! One systemd service: a config of its own that includes the system's, and a drop-in that names it.
 
 use std::path::{Path, PathBuf};
-use std::{fmt, str::FromStr};
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, ensure};
+use bstr::ByteSlice;
 
-use super::edit::Edit;
-use super::{own_environment::Server, tool};
-use crate::config::{self, marked::BYTE_ORDER_MARK};
+use super::edit::{Draft, Edit};
+use super::own_environment::Server;
+use super::reach::Reach;
+use crate::config::{self, marked, wrapper};
 use crate::libcrypto::Libcrypto;
+use crate::systemd::{self, Service, Unit};
 
 const DROP_IN: &str = include_str!("../../../conf/systemd.conf");
-const EXAMPLE_UNIT: &str = "nginx.service";
-const OTHER_TYPES: [&str; 10] =
-    ["socket", "target", "timer", "mount", "automount", "swap", "path", "slice", "scope", "device"];
+const EXAMPLE_CONFIG: &str = "/etc/ssl/openssl-powm-nginx.cnf";
 
-/// A unit's full name.
-#[derive(Clone)]
-pub struct Service(String);
-
-impl FromStr for Service {
-    type Err = &'static str;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        let stem = name.trim().strip_suffix(".service").unwrap_or(name.trim());
-        let allowed = |c: char| c.is_ascii_alphanumeric() || ":-_.\\@".contains(c);
-        if stem.is_empty() || stem.starts_with(['.', '@']) || !stem.chars().all(allowed) {
-            Err("a unit's name has only letters, digits and :-_.\\@")
-        } else if OTHER_TYPES.iter().any(|kind| name.trim().ends_with(&format!(".{kind}"))) {
-            Err("the unit must be a service")
-        } else {
-            Ok(Self(format!("{stem}.service")))
-        }
-    }
+/// Where the config of a service lies, with `*` for its name. The first is beside the system's config, under
+/// a name that sandboxes allow. Servers that were set up for block format 2 still name the second.
+fn patterns() -> [String; 2] {
+    let directory = if Path::new("/etc/pki/tls/openssl.cnf").exists() { "/etc/pki/tls" } else { "/etc/ssl" };
+    [format!("{directory}/openssl-powm-*.cnf"), "/etc/powm/*.service.cnf".into()]
 }
 
-impl fmt::Display for Service {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.0)
-    }
+pub fn configs(service: &Service) -> [PathBuf; 2] {
+    patterns().map(|pattern| pattern.replace('*', service.stem()).into())
 }
 
-/// The test that sd_booted(3) makes. It fails in a container and while an image is built.
-fn systemd_is_running() -> bool {
-    Path::new("/run/systemd/system").is_dir()
+fn drop_in(service: &Service) -> PathBuf {
+    format!("/etc/systemd/system/{service}.d/powm.conf").into()
 }
 
-fn systemctl(arguments: &[&str]) -> Result<String> {
-    tool::output("systemctl", arguments)
+fn escaped(config: &Path) -> String {
+    config.to_string_lossy().replace('\\', r"\\")
 }
 
-pub fn reload_units() {
-    if systemd_is_running()
-        && let Err(error) = systemctl(&["daemon-reload"])
-    {
-        eprintln!("powm: warning: run `systemctl daemon-reload` yourself: {error:#}");
-    }
+fn drop_in_text(config: &Path) -> Vec<u8> {
+    DROP_IN.replace(EXAMPLE_CONFIG, &escaped(config)).into()
 }
 
 fn settings(unit_file: &[u8]) -> Vec<&[u8]> {
@@ -63,89 +43,106 @@ fn settings(unit_file: &[u8]) -> Vec<&[u8]> {
     lines.filter(|line| !line.is_empty() && !line.starts_with(b"#")).collect()
 }
 
-impl Service {
-    pub fn config(&self) -> PathBuf {
-        format!("/etc/powm/{self}.cnf").into()
-    }
+/// The services that have a config of powm's, by the names under which they got it.
+pub fn known() -> Result<Vec<Service>> {
+    let [current, former] = patterns().map(|pattern| Service::matching(&pattern));
+    Ok(current?.union(&former?).cloned().collect())
+}
 
-    /// The parts of `NAME@INSTANCE.service`. A template stands for all its instances.
-    fn name_and_instance(&self) -> (&str, Option<&str>) {
-        let stem = self.0.strip_suffix(".service").unwrap_or(&self.0);
-        let (name, instance) = stem.split_once('@').unwrap_or((stem, ""));
-        (name, Some(instance).filter(|instance| !instance.is_empty()))
-    }
+/// Those whose config has a block.
+pub fn enabled() -> Result<Vec<Service>> {
+    Ok(known()?
+        .into_iter()
+        .filter(|service| configs(service).iter().any(|file| config::has_block(file)))
+        .collect())
+}
 
-    fn drop_in(&self) -> PathBuf {
-        format!("/etc/systemd/system/{self}.d/powm.conf").into()
-    }
+/// A template stands for its instances, and so does a unit that only starts them, as Debian's PostgreSQL has.
+pub fn has_instances(service: &Service) -> bool {
+    service.is_template() || service.instance().is_none() && Server::of_unit(service.family()).is_some()
+}
 
-    fn drop_in_text(&self) -> Vec<u8> {
-        DROP_IN.replace(EXAMPLE_UNIT, &self.0.replace('\\', r"\\")).into()
-    }
+/// Whether `service` is `wider` under any name, or one of its instances.
+pub fn is_within(service: &Service, wider: &Service) -> bool {
+    let (service, wider) = (service.resolved(), wider.resolved());
+    service == wider || has_instances(&wider) && service.family() == wider.family()
+}
 
-    /// The unit's main process, or 0, and its control group.
-    pub fn whereabouts(&self) -> Result<(i32, String)> {
-        ensure!(systemd_is_running(), "systemd is not running; use --pid");
-        let unit = systemctl(&["show", "--property=LoadState,MainPID,ControlGroup", "--", &self.0])?;
-        let property = |name: &str| unit.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default();
-        ensure!(property("LoadState=") != "not-found", "systemd has no unit {self}");
-        Ok((property("MainPID=").parse().unwrap_or(0), property("ControlGroup=").into()))
-    }
+/// The enabled name through which `service` gets powm: its own, or else a wider one.
+pub fn holder(service: &Service) -> Result<Option<Service>> {
+    let holders = enabled()?.into_iter().filter(|wider| is_within(service, wider));
+    Ok(holders.min_by_key(|holder| holder.instance().is_none()))
+}
 
-    /// The drop-in would override a config that the service has already, and its TLS policy with it.
-    fn ensure_reads_system_config(&self) -> Result<()> {
-        if !systemd_is_running() {
-            eprintln!(
-                "powm: warning: systemd is not running; check that {self} exists and sets no OPENSSL_CONF"
-            );
-            return Ok(());
+fn ensure_reaches(service: &Service, base: &Path) -> Result<()> {
+    let relatives =
+        known()?.into_iter().filter(|other| is_within(other, service) || is_within(service, other));
+    let ours = relatives.chain([service.clone()]).flat_map(|other| configs(&other)).collect();
+    let [config, _] = configs(service);
+    let reach = Reach { config, base: base.into(), ours };
+    reach.ensure_is_as_readable_as_base()?;
+    if !systemd::is_running() {
+        eprintln!(
+            "powm: warning: systemd is not running; check that {service} exists, sets no OPENSSL_CONF and can read {}",
+            reach.config.display()
+        );
+        return Ok(());
+    }
+    let units = Unit::all_of(service, has_instances(service))?;
+    reach.ensure(&units[0])?;
+    units[1..].iter().try_for_each(|unit| reach.ensure(unit).with_context(|| unit.value("Id").to_owned()))
+}
+
+pub fn to_enable(service: &Service, libcrypto: Libcrypto) -> Result<Draft> {
+    let (paths, base) = (configs(service), libcrypto.own_config()?);
+    let fresh = wrapper::including(&base)?;
+
+    let (mut drop_in_edit, wanted) = (Edit::open(&drop_in(service))?, drop_in_text(&paths[0]));
+    let text = match drop_in_edit.exists() {
+        true => drop_in_edit.text().replace(escaped(&paths[1]), escaped(&paths[0])),
+        false => wanted.clone(),
+    };
+    let is_ours = settings(&wanted).iter().all(|line| settings(&text).contains(line));
+    ensure!(is_ours, "{} exists, and does not name powm's config", drop_in(service).display());
+    drop_in_edit.set(Some(text));
+
+    ensure_reaches(service, &base)?;
+    let named = match Server::of_unit(service.family()) {
+        Some(server) => server.configs_passed_on(service, &paths)?,
+        None => Vec::new(),
+    };
+
+    let (mut config, mut former) = (Edit::open(&paths[0])?, Edit::open(&paths[1])?);
+    let owners = marked::split(former.text())?.owners;
+    let text = if former.exists() { wrapper::migrate(&owners) } else { fresh };
+    if !config.exists() {
+        config.set(Some(text.clone()));
+    }
+    let needs_former = former.exists() || named.contains(&paths[1]);
+    if text != owners {
+        former.set(Some(text));
+    }
+    let configs = [config].into_iter().chain(needs_former.then_some(former)).collect();
+    Ok(Draft { others: vec![drop_in_edit], ..Draft::of(configs) })
+}
+
+/// The service under each of its names, and its instances.
+///
+/// The configs stay: until a service restarts, its new processes get their TLS policy through them. So a
+/// drop-in to which the owner has added settings can stay too.
+pub fn to_disable(service: &Service) -> Result<Draft> {
+    let mut draft = Draft::of(Vec::new());
+    let mut names = Service::matching("/etc/systemd/system/*.service.d/powm.conf")?;
+    names.extend(known()?);
+    for name in names.iter().filter(|name| is_within(name, service)) {
+        let mut edit = Edit::open(&drop_in(name))?;
+        for config in configs(name) {
+            if settings(edit.text()) == settings(&drop_in_text(&config)) {
+                edit.set(None);
+            }
+            draft.configs.push(Edit::open(&config)?);
         }
-        let unit = systemctl(&["show", "--property=LoadState,Environment", "--", &self.0])?;
-        ensure!(!unit.lines().any(|line| line == "LoadState=not-found"), "systemd has no such unit");
-        let environment = unit.replace("Environment=", " ") + &systemctl(&["show-environment"])?;
-        let sets_config = |word: &&str| word.trim_start_matches('"').starts_with("OPENSSL_CONF=");
-        match environment.split_whitespace().find(sets_config) {
-            Some(setting) => bail!("it has {setting} already; name that file with --config instead"),
-            None => Ok(()),
-        }
+        draft.others.push(edit);
     }
-
-    /// The service's config, still without a new block, and the drop-in.
-    pub fn enable(&self, libcrypto: Libcrypto) -> Result<(Edit, Edit)> {
-        let (mut config, mut drop_in) = (Edit::open(&self.config())?, Edit::open(&self.drop_in())?);
-        let wanted = self.drop_in_text();
-        if drop_in.exists() {
-            let ours = settings(&wanted).iter().all(|line| settings(drop_in.text()).contains(line));
-            ensure!(ours, "{} exists, and does not name powm's config", self.drop_in().display());
-        } else {
-            self.ensure_reads_system_config()?;
-            drop_in.set(Some(wanted));
-        }
-        let (name, instance) = self.name_and_instance();
-        if let Some(server) = Server::of_unit(name) {
-            server.ensure_passes_on(instance, &self.config())?;
-        }
-        let base = libcrypto.own_config()?;
-        let text = base
-            .try_exists()?
-            .then(|| config::read(&base))
-            .transpose()
-            .with_context(|| base.display().to_string())?;
-        let marked = text.is_some_and(|text| text.starts_with(BYTE_ORDER_MARK));
-        ensure!(!marked, "{} starts with a byte-order mark, so OpenSSL cannot include it", base.display());
-        if !config.exists() {
-            config.set(Some(config::including(&base)));
-        }
-        Ok((config, drop_in))
-    }
-
-    /// The config stays: until the service restarts, its new processes get their TLS policy through
-    /// that file. So a drop-in to which the owner has added settings can stay too.
-    pub fn disable(&self) -> Result<(Edit, Edit)> {
-        let mut drop_in = Edit::open(&self.drop_in())?;
-        if settings(drop_in.text()) == settings(&self.drop_in_text()) {
-            drop_in.set(None);
-        }
-        Ok((Edit::open(&self.config())?, drop_in))
-    }
+    Ok(draft)
 }

@@ -46,7 +46,7 @@ keeps_serving_through() {
     says 'powm.so (deleted)' cat "/proc/$server/maps"
     signature_number 2
     says 'is active' powm status
-    says 'is active' powm status --config /etc/powm/web.service.cnf
+    says 'is active' powm status --config /etc/ssl/openssl-powm-web.cnf
 }
 
 # runs_on_stock CONFIG...: programs that read each config sign, without powm and with their TLS policy.
@@ -63,6 +63,6 @@ runs_on_stock() {
 is_removed() {
     cmp policy.cnf "$config"
     [[ ! -e $module && ! -e /etc/systemd/system/web.service.d ]] || fail "the removal left powm in place"
-    runs_on_stock "$config" /etc/powm/web.service.cnf own.cnf
+    runs_on_stock "$config" /etc/ssl/openssl-powm-web.cnf own.cnf
     echo 'GET /' | says 'HTTP/1.0 200' openssl s_client -unix socket -ign_eof
 }

@@ -25,10 +25,19 @@ runs_on_stock own.cnf
 umount -n "$loaders"/*.cnf
 
 "${dpkg[@]}" --purge powm
-[[ ! -e $loaders && ! -e /etc/powm/web.service.cnf ]] || fail "the purge left files"
+[[ ! -e $loaders && -z $(find "${module%/*}" -name '?powm_*') && ! -e /etc/ssl/openssl-powm-web.cnf ]] || fail "the purge left files"
 runs_on_stock "$config" own.cnf /etc/powm/postgresql@15-test.service.cnf
 
 rm -r /etc/postgresql/15/test
 "${dpkg[@]}" --install "$RELEASE"/*.deb
 "${dpkg[@]}" --purge powm
 [ ! -e /etc/powm ] || fail "the purge left /etc/powm"
+
+# Where dpkg tracks the config, the removal takes the diversion back.
+track_config
+"${dpkg[@]}" --install "$RELEASE"/*.deb
+powm enable
+says 'by powm' dpkg-divert --list "$config"
+"${dpkg[@]}" --remove powm
+[[ -L $config && -z $(dpkg-divert --list "$config") ]] || fail "the removal left the diversion"
+runs_on_stock "$config"

@@ -1,4 +1,4 @@
-//! Asking systemd or a server about its settings.
+//! Asking systemd, dpkg or a server about its settings.
 
 use std::process::Command;
 

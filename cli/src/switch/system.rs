@@ -1,0 +1,38 @@
+//! The system's config, where a diversion keeps the block out of the file that dpkg tracks.
+
+use anyhow::Result;
+
+use super::diversion::{Diversion, real_config};
+use super::edit::{Draft, Edit};
+use crate::config::{self, SETTINGS_SECTION, marked, wrapper};
+
+fn is_setting_of_powm(line: &[u8]) -> bool {
+    line.trim_ascii_start().starts_with(format!("{SETTINGS_SECTION}::").as_bytes())
+}
+
+/// A block in the real config moves to the wrapper, and so do powm's settings.
+pub fn to_enable(diversion: Diversion) -> Result<Draft> {
+    let path = real_config(diversion.link())?;
+    let (mut real, mut config) = (Edit::existing(&path)?, Edit::diverted(diversion)?);
+    let mut text = if config.exists() { config.text().into() } else { wrapper::including(&path)? };
+    let parts = marked::split(real.text())?;
+    if !parts.block.is_empty() {
+        let lines = parts.owners.split_inclusive(|&byte| byte == b'\n');
+        let (settings, rest): (Vec<_>, Vec<_>) = lines.partition(|line| is_setting_of_powm(line));
+        text.extend(settings.iter().flat_map(|line| [line.trim_ascii(), b"\n"].concat()));
+        real.set(Some(rest.concat()));
+    }
+    config.set(Some(text));
+    let included = Some((config::include(&path), [real.text(), b"\n\n"].concat()));
+    Ok(Draft { configs: vec![config], others: vec![real], included })
+}
+
+pub fn to_disable(diversion: Diversion) -> Result<Draft> {
+    let real = Edit::open(&real_config(diversion.link())?)?;
+    Ok(Draft::of(vec![Edit::diverted(diversion)?, real]))
+}
+
+/// Whether a wrapper without its block can go. It stays if the owner has put other settings than powm's in it.
+pub fn is_spare(text: &[u8]) -> bool {
+    text.is_empty() || wrapper::is_one(text) && wrapper::additions(text).all(is_setting_of_powm)
+}
