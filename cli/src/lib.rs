@@ -1,5 +1,6 @@
 //! The parts of the `powm` command. Only this repository uses them, and they change freely.
 
+mod apparmor;
 pub mod arithmetic;
 pub mod assets;
 pub mod bench;
@@ -14,3 +15,5 @@ mod processes;
 pub mod run;
 pub mod status;
 pub mod switch;
+mod systemd;
+mod tool;
