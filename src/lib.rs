@@ -37,6 +37,6 @@ pub mod internal {
     pub use crate::api::watch_every_call;
     pub use crate::error::Error;
     pub use crate::kernel::{Burst, Choice, Kernel, Moduli, Words, try_box, try_collect, words};
-    pub use crate::kernel::{Guard, guard};
+    pub use crate::kernel::{Feature, Guard, guard, withhold};
     pub use crate::kernel::{Multiplier, Shape, admit_kernels_under_valgrind, checksum, self_test_failed};
 }

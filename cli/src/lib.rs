@@ -1,5 +1,6 @@
 //! The parts of the `powm` command. Only this repository uses them, and they change freely.
 
+mod apparmor;
 pub mod arithmetic;
 pub mod assets;
 pub mod bench;
@@ -7,9 +8,12 @@ mod cache;
 pub mod config;
 mod executable;
 mod files;
+pub mod input;
 pub mod libcrypto;
 pub mod module;
 mod processes;
 pub mod run;
 pub mod status;
 pub mod switch;
+mod systemd;
+mod tool;

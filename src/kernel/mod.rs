@@ -16,7 +16,7 @@ mod select;
 mod tests;
 pub mod words;
 
-pub use cpu::{Guard, declassify, guard, watched};
+pub use cpu::{Feature, Guard, declassify, guard, watched, withhold};
 pub use modulus::{Moduli, Register, Session, Slot, Slots, SlotsMut, SlotsRef, admit_kernels_under_valgrind};
 pub use multipliers::{Burst, Kernel, MAX_MODULI, Multiplier, Shape, Tuning};
 pub use select::{Choice, Pace, self_test_failed};

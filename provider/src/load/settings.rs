@@ -3,19 +3,21 @@
 use super::inert::Inert;
 use crate::accelerate::state::Settings;
 use crate::base::environment::variable;
-use crate::openssl::core::Core;
+use crate::openssl::upcalls::Upcalls;
 use powm::internal::{Choice, Error, Kernel};
 use std::ffi::CStr;
 
 /// The second key is how the first arrives from a section that the provider's own names as `settings`.
-fn setting(core: &Core, name: &CStr, keys: [&'static CStr; 2]) -> Result<Option<Vec<u8>>, Error> {
-    keys.into_iter()
-        .try_fold(variable(name)?, |found, key| if found.is_some() { Ok(found) } else { core.setting(key) })
+fn setting(upcalls: &Upcalls, name: &CStr, keys: [&'static CStr; 2]) -> Result<Option<Vec<u8>>, Error> {
+    keys.into_iter().try_fold(
+        variable(name)?,
+        |found, key| if found.is_some() { Ok(found) } else { upcalls.setting(key) },
+    )
 }
 
-pub fn read(core: &Core) -> Result<Settings, Inert> {
-    let kernel = setting(core, c"POWM_KERNEL", [c"kernel", c"settings.kernel"])?;
-    let table_cache = setting(core, c"POWM_TABLE_CACHE", [c"table_cache", c"settings.table_cache"])?;
+pub fn read(upcalls: &Upcalls) -> Result<Settings, Inert> {
+    let kernel = setting(upcalls, c"POWM_KERNEL", [c"kernel", c"settings.kernel"])?;
+    let table_cache = setting(upcalls, c"POWM_TABLE_CACHE", [c"table_cache", c"settings.table_cache"])?;
     let table_cache = table_cache.map_or(Some(Settings::DEFAULT.table_cache), |text| parse_size(&text));
     Ok(Settings {
         choice: parse_kernel(kernel.as_deref())?,
@@ -25,8 +27,8 @@ pub fn read(core: &Core) -> Result<Settings, Inert> {
 
 /// Whether to activate the default provider if no other is active. A config that has seen to the
 /// other providers says no.
-pub fn loads_default(core: &Core) -> Result<bool, Error> {
-    Ok(core.setting(c"load_default")?.is_none_or(|text| text.trim_ascii() != b"0"))
+pub fn loads_default(upcalls: &Upcalls) -> Result<bool, Error> {
+    Ok(upcalls.setting(c"load_default")?.is_none_or(|text| text.trim_ascii() != b"0"))
 }
 
 /// Bytes, or a whole number of `K`, `M` or `G`, which are powers of 1024 with or without `B` or `iB`.
@@ -40,17 +42,15 @@ fn parse_size(text: &[u8]) -> Option<usize> {
 }
 
 fn parse_kernel(text: Option<&[u8]>) -> Result<Choice, Inert> {
-    let text = std::str::from_utf8(text.unwrap_or(b"auto")).map_err(|_| Inert::UnknownKernel)?;
-    match text.parse() {
-        Ok(Choice::Only(kernel)) if kernel.is_available() => Ok(Choice::Only(kernel)),
-        Ok(Choice::Only(_)) => Err(Inert::MissingKernel),
+    let text = std::str::from_utf8(text.unwrap_or(b"auto")).unwrap_or_default();
+    match text.parse::<Choice>() {
         // It takes vectors to be well ahead of stock. The integer kernels gain a tenth at most.
-        Ok(Choice::Auto) if matches!(Choice::Auto.preferred(), Kernel::Ifma | Kernel::Fma) => {
-            Ok(Choice::Auto)
+        Ok(Choice::Auto) if !matches!(Choice::Auto.preferred(), Kernel::Ifma | Kernel::Fma) => {
+            Err(Inert::NoVectorKernel)
         }
-        Ok(Choice::Auto) => Err(Inert::NoVectorKernel),
-        _ if text.trim().eq_ignore_ascii_case("off") => Err(Inert::Off),
-        _ => Err(Inert::UnknownKernel),
+        Ok(choice) => choice.is_available().then_some(choice).ok_or(Inert::MissingKernel),
+        Err(_) if text.trim_ascii().eq_ignore_ascii_case("off") => Err(Inert::Off),
+        Err(_) => Err(Inert::UnknownKernel),
     }
 }
 

@@ -3,7 +3,6 @@
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 #[derive(Clone, Copy)]
-#[cfg_attr(not(vectors), allow(dead_code))]
 pub enum Feature {
     /// AVX2 and FMA.
     Fma = 1,
@@ -38,8 +37,8 @@ impl Cpu {
     fn first_look() -> Self {
         let [.., hidden, swapped] = *std::hint::black_box(&DISGUISE);
         let features = DETECTED | (detect() & !hidden) ^ (swapped * Feature::Amd as u8);
-        FEATURES.store(features, Relaxed);
-        Self(features)
+        // A thread that is late must not bring back what has been withheld since.
+        Self(FEATURES.compare_exchange(0, features, Relaxed, Relaxed).err().unwrap_or(features))
     }
 
     #[cfg(all(test, vectors, adx))]
@@ -60,8 +59,14 @@ const DETECTED: u8 = 0x80;
 static DISGUISE: [u8; 19] = *b"powm-cpu-disguise\0\0";
 
 /// CPUID costs microseconds in a virtual machine. No lock guards the answer, as a fork could leave
-/// it held; threads that race store the same value.
+/// it held; threads that race find the same value.
 static FEATURES: AtomicU8 = AtomicU8::new(0);
+
+/// From now on the feature counts as absent. No modulus may have been set up with it.
+pub fn withhold(feature: Feature) {
+    Cpu::this();
+    FEATURES.fetch_and(!(feature as u8), Relaxed);
+}
 
 impl Feature {
     #[inline]

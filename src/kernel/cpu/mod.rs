@@ -6,6 +6,6 @@ pub mod registers;
 pub mod stack;
 mod valgrind;
 
-pub use features::{Cpu, Feature};
+pub use features::{Cpu, Feature, withhold};
 pub use guard::{Guard, guard, watched};
 pub use valgrind::declassify;
