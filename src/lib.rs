@@ -31,12 +31,11 @@ pub use {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::algorithm::{
-        Comb, CrtKey, Exponents, Factor, jacobi_vartime, pow, pow_vartime, product_of_powers_vartime,
+        Comb, CrtKey, Exponents, Factor, gerbicz, jacobi_vartime, multiply_repeatedly,
     };
-    pub use crate::algorithm::{gerbicz, multiply_repeatedly};
-    pub use crate::api::watch_every_call;
-    pub use crate::error::Error;
-    pub use crate::kernel::{Burst, Choice, Kernel, Moduli, Words, try_box, try_collect, words};
-    pub use crate::kernel::{Feature, Guard, guard, withhold};
-    pub use crate::kernel::{Multiplier, Shape, admit_kernels_under_valgrind, checksum, self_test_failed};
+    pub use crate::algorithm::{pow, pow_vartime, product_of_powers_vartime};
+    pub use crate::kernel::{Burst, Choice, Feature, Guard, Kernel, Moduli, Multiplier, Shape, Words, words};
+    pub use crate::kernel::{admit_kernels_under_valgrind, checksum, guard, self_test_failed, withhold};
+    pub use crate::kernel::{try_box, try_collect};
+    pub use crate::{api::watch_every_call, error::Error};
 }

@@ -401,6 +401,16 @@ powm_status powm_generate_safe_prime_vartime(uint8_t *out,
                                              const powm_prime_options *options);
 
 /**
+ * The base of a delay, hashed from a public seed as `powm sqr --seed` does. Whoever can choose or foresee
+ * a raw base can put its result together from earlier ones, with no delay.
+ */
+powm_status powm_base_from_seed(const powm_modulus *modulus,
+                                uint8_t *out,
+                                size_t out_len,
+                                const uint8_t *seed,
+                                size_t seed_len);
+
+/**
  * `result = base^(2^count)` modulo an odd modulus, and a Wesolowski proof of that. Each buffer has
  * `out_len` bytes. A base that is zero, not below the modulus or not coprime to it is
  * POWM_ERR_UNPROVABLE_BASE. Whoever knows any factor of the modulus can forge a proof.

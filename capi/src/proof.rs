@@ -39,6 +39,22 @@ impl Prover {
     }
 }
 
+/// The base of a delay, hashed from a public seed as `powm sqr --seed` does. Whoever can choose or foresee
+/// a raw base can put its result together from earlier ones, with no delay.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn powm_base_from_seed(
+    modulus: *const Modulus,
+    out: *mut u8,
+    out_len: usize,
+    seed: *const u8,
+    seed_len: usize,
+) -> Status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        Output::new(out, out_len, 0)?.write(&object(modulus)?.0.base_from_seed(array(seed, seed_len)?)?)
+    })
+}
+
 /// `result = base^(2^count)` modulo an odd modulus, and a Wesolowski proof of that. Each buffer has
 /// `out_len` bytes. A base that is zero, not below the modulus or not coprime to it is
 /// POWM_ERR_UNPROVABLE_BASE. Whoever knows any factor of the modulus can forge a proof.

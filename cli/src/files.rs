@@ -91,9 +91,9 @@ fn remove_abandoned_drafts(directory: &Path) {
 }
 
 /// Never writes in place: a program that has a module mapped dies if the file is cut short, and one
-/// that reads half a config loses its TLS policy.
-fn replace(path: &Path, bytes: &[u8], prepare: impl FnOnce(&File) -> Result<()>) -> Result<()> {
-    let write = || -> Result<()> {
+/// that reads half a config loses its TLS policy. The new file stays locked while it is open.
+fn replace(path: &Path, bytes: &[u8], prepare: impl FnOnce(&File) -> Result<()>) -> Result<File> {
+    let write = || -> Result<File> {
         let directory = path.parent().context("not a file's path")?;
         remove_abandoned_drafts(directory);
         let mut file = tempfile::Builder::new().prefix(DRAFT).tempfile_in(directory)?;
@@ -105,8 +105,8 @@ fn replace(path: &Path, bytes: &[u8], prepare: impl FnOnce(&File) -> Result<()>)
         let file = file.persist(path).map_err(|failure| failure.error)?;
         // The old file is gone, so nothing may count as a failure now. A directory that cannot be read
         // cannot be synced by itself.
-        _ = File::open(directory).and_then(|open| open.sync_all()).or_else(|_| syncfs(file));
-        Ok(())
+        _ = File::open(directory).and_then(|open| open.sync_all()).or_else(|_| syncfs(&file));
+        Ok(file)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }
@@ -131,7 +131,7 @@ pub fn install(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     if is_installed(path, bytes, mode) {
         return Ok(());
     }
-    install_over(path, bytes, mode, None)
+    install_over(path, bytes, mode, None).map(drop)
 }
 
 /// Tries the group and the owner apart, since a user may be able to give only the first.
@@ -140,7 +140,7 @@ fn keep_owner(file: &File, old: &fs::Metadata) -> io::Result<()> {
 }
 
 /// The new file has `mode`. It takes the group and the owner of `old`, each if this user may give it.
-pub fn install_over(path: &Path, bytes: &[u8], mode: u32, old: Option<&fs::Metadata>) -> Result<()> {
+pub fn install_over(path: &Path, bytes: &[u8], mode: u32, old: Option<&fs::Metadata>) -> Result<File> {
     replace(path, bytes, |file| {
         file.set_permissions(Permissions::from_mode(mode))?;
         _ = old.map(|old| keep_owner(file, old));
@@ -164,4 +164,5 @@ pub fn rewrite(path: &Path, bytes: &[u8]) -> Result<()> {
         }
         Ok(file.set_permissions(old.permissions())?)
     })
+    .map(drop)
 }

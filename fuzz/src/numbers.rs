@@ -3,7 +3,7 @@
 #![no_main]
 
 // The file alone, as the whole command takes minutes to build with coverage.
-#[path = "../../cli/src/arithmetic/notation.rs"]
+#[path = "../../cli/src/input/notation.rs"]
 mod notation;
 
 use notation::{Radix, parse};

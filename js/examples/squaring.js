@@ -1,7 +1,7 @@
 // node squaring.js T XHEX
 //
 // Prints x^(2^(2^T)) modulo the RSA-2048 challenge number. With its factors unknown, the best known
-// way is 2^T squarings, one after another.
+// way is 2^T squarings, one after another. For a delay, take x from `baseFromSeed`.
 
 import { Modulus } from "powm";
 

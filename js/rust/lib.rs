@@ -106,6 +106,15 @@ pub extern "C" fn power(context: &Context, vartime: bool) -> usize {
     })
 }
 
+/// The message is the seed.
+#[unsafe(no_mangle)]
+pub extern "C" fn base_from_seed(context: &Context) -> usize {
+    answer(|numbers| match context {
+        Context::Modulus(modulus) => modulus.base_from_seed(&numbers[0].to_be_bytes()),
+        _ => unreachable!("only a modulus hashes"),
+    })
+}
+
 /// The message is the base. `count` is a safe integer.
 #[unsafe(no_mangle)]
 pub extern "C" fn square_repeatedly(context: &Context, count: f64) -> usize {

@@ -73,6 +73,21 @@ export class Modulus {
   }
 
   /**
+   * The base of a delay, hashed from a public seed as `powm sqr --seed` does. Whoever can choose or
+   * foresee a raw base can put its result together from earlier ones, with no delay.
+   *
+   * @param {string | Uint8Array} seed text counts as its UTF-8
+   * @returns {bigint}
+   */
+  baseFromSeed(seed) {
+    const bytes = typeof seed === "string" ? new TextEncoder().encode(seed) : seed;
+    if (!(bytes instanceof Uint8Array)) throw new TypeError("the seed must be a string or a Uint8Array");
+    const digits = Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+    const address = this.#context.address();
+    return compute([digits], (wasm) => wasm.base_from_seed(address));
+  }
+
+  /**
    * `base ** (2 ** count)`, by `count` squarings one after another.
    *
    * @param {bigint} base

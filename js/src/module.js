@@ -13,6 +13,7 @@ import binary from "./binary.js";
  * @property {() => number} new_key
  * @property {(context: number) => void} release
  * @property {(context: number, vartime: boolean) => number} power
+ * @property {(context: number) => number} base_from_seed
  * @property {(context: number, count: number) => number} square_repeatedly
  */
 

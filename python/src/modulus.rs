@@ -3,7 +3,7 @@
 use powm::internal::Choice;
 use powm::{Error, Number, OddModulus};
 use pyo3::prelude::*;
-use pyo3::types::PyType;
+use pyo3::types::{PyString, PyType};
 
 use crate::int::{self, Int};
 use crate::power::Power;
@@ -132,6 +132,17 @@ impl Modulus {
         let cost = Cost::of(self.inner.bits(), count.try_into().unwrap_or(usize::MAX));
         let square = || self.inner.square_repeatedly_vartime(&base, count);
         int::from_number(py, &work::run_with_progress(py, cost, progress, square)?)
+    }
+
+    /// The base of a delay, hashed from a public `seed` as `powm sqr --seed` does. Text counts as its UTF-8.
+    ///
+    /// Whoever can choose or foresee a raw base can put its result together from earlier ones, with no delay.
+    fn base_from_seed<'py>(&self, seed: &Bound<'py, PyAny>) -> Answer<'py> {
+        let bytes = match seed.cast::<PyString>() {
+            Ok(text) => text.to_str()?.as_bytes(),
+            Err(_) => seed.extract()?,
+        };
+        int::from_number(seed.py(), &self.inner.base_from_seed(bytes).map_err(exception)?)
     }
 
     /// `(result, proof)`: `square_repeatedly(base, count)`, and a Wesolowski proof of it.

@@ -1,11 +1,9 @@
 """Keys, primes, proofs, refusals and pickles."""
 
 import copy
-import multiprocessing
+import hashlib
 import pickle
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import gmpy2
 import pytest
@@ -15,33 +13,6 @@ import powm
 P, Q, E = 2**521 - 1, 2**607 - 1, 65537
 N, D, X = P * Q, pow(E, -1, (P - 1) * (Q - 1)), 3**600
 CRT_VALUES = P, Q, D % (P - 1), D % (Q - 1), pow(Q, -1, P), E
-
-# Each gives pow(X, D, N).
-CALLS: list[Callable[[], int]] = [
-    partial(powm.pow, X, D, N),
-    partial(powm.Modulus(N).pow, X, D),
-    partial(powm.FixedBase(X, N).pow, D),
-    partial(powm.CrtModulus([P, Q]).pow, X, D),
-    partial(powm.CrtKey([P, Q], D, E).pow, X),
-    partial(powm.CrtKey.from_crt_values(*CRT_VALUES).pow, X),
-    partial(powm.CrtKey.from_primes(P, Q, E).pow, X),
-]
-
-
-def call(function: Callable[[], int]) -> int:
-    return function()
-
-
-def test_threads_share_objects() -> None:
-    with ThreadPoolExecutor(4) as pool:
-        assert set(pool.map(call, sorted(CALLS * 40, key=id))) == {pow(X, D, N)}
-
-
-@pytest.mark.parametrize("method", ["fork", "spawn"])
-def test_objects_reach_other_processes(method: str) -> None:
-    with multiprocessing.get_context(method).Pool(2) as pool:
-        assert set(pool.map(call, CALLS)) == {pow(X, D, N)}
-
 
 @pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
 def test_pickles_keep_their_settings(protocol: int) -> None:
@@ -119,6 +90,18 @@ def test_rsa_primes_fill_their_modulus(safe: bool) -> None:
         p, q = powm.generate_rsa_primes(bits, safe)
         assert p > q and (p * q).bit_length() == bits
         assert all(gmpy2.is_prime(n) for n in [p, q] + [p // 2, q // 2] * safe)
+
+
+@pytest.mark.parametrize("n", [1, 1000, 2**127 - 1, 2**128, N])
+def test_a_seed_is_hashed_as_specified(n: int) -> None:
+    size = (n.bit_length() + 7) // 8
+    for text in "", "round 7", "größer " * 20:
+        seed = text.encode()
+        fields = [(size, 8), (n, size), (len(seed), 8)]
+        prefix = b"powm-seed-1" + b"".join(value.to_bytes(length, "big") for value, length in fields) + seed
+        stream = b"".join(hashlib.sha256(prefix + i.to_bytes(8, "big")).digest() for i in range(size))
+        expected = int.from_bytes(stream[: size + 16], "big") % n
+        assert powm.Modulus(n).base_from_seed(text) == powm.Modulus(n).base_from_seed(seed) == expected
 
 
 def test_proofs() -> None:

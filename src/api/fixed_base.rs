@@ -33,19 +33,7 @@ impl FixedBase {
         budget: usize,
     ) -> Result<Self, Error> {
         // A number's length is in whole bytes.
-        let bits = exponent_bits.div_ceil(8).saturating_mul(8);
-        long(|guard| {
-            Comb::new(
-                guard,
-                modulus.words(),
-                modulus.moduli.choice,
-                &base.words,
-                bits,
-                budget,
-                Exponents::Secret,
-            )
-        })
-        .map(Self)
+        table(modulus, base, exponent_bits.div_ceil(8).saturating_mul(8), budget, Exponents::Secret).map(Self)
     }
 
     /// `base^exponent`. An exponent whose length is past the table's costs an ordinary power.
@@ -79,18 +67,7 @@ impl FixedBaseVartime {
         exponent_bits: usize,
         budget: usize,
     ) -> Result<Self, Error> {
-        long(|guard| {
-            Comb::new(
-                guard,
-                modulus.words(),
-                modulus.moduli.choice,
-                &base.words,
-                exponent_bits,
-                budget,
-                Exponents::Public,
-            )
-        })
-        .map(Self)
+        table(modulus, base, exponent_bits, budget, Exponents::Public).map(Self)
     }
 
     /// `base^exponent`. An exponent past the table's length costs an ordinary power.
@@ -114,6 +91,10 @@ impl FixedBaseVartime {
         let powers = [(&self.0, &*exponent.words), (&other.0, &*other_exponent.words)];
         Number::compute(self.0.moduli.bits(), |guard, out| Comb::product_vartime(guard, out, powers))
     }
+}
+
+fn table(n: &OddModulus, base: &Number, bits: usize, budget: usize, kind: Exponents) -> Result<Comb, Error> {
+    long(|guard| Comb::new(guard, n.words(), n.moduli.choice, &base.words, bits, budget, kind))
 }
 
 /// What both kinds of table tell of themselves.

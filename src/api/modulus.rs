@@ -210,7 +210,7 @@ impl Modulus {
         words::modulus_bits(self.words())
     }
 
-    fn words(&self) -> &[u64] {
+    pub(super) fn words(&self) -> &[u64] {
         match &self.0 {
             Parity::Odd(modulus) => modulus.words(),
             Parity::Even { value, .. } => &value.words,

@@ -1,18 +1,34 @@
-use super::{Number, OddModulus, long, watched_by};
+use super::{Modulus, Number, OddModulus, long, watched_by};
 use crate::algorithm::proof::{self, Claim};
 use crate::error::Error;
 use crate::kernel::Guard;
 use std::ops::ControlFlow;
 
+impl Modulus {
+    /// As [`OddModulus::base_from_seed`].
+    pub fn base_from_seed(&self, seed: &[u8]) -> Result<Number, Error> {
+        Number::cut(&proof::base_from_seed(self.words(), seed)?, self.bits())
+    }
+}
+
 impl OddModulus {
+    /// The base of a delay, hashed from a public seed as `powm sqr --seed` does.
+    ///
+    /// Results multiply as their bases do, so whoever can choose or foresee a raw base can put its result
+    /// together from earlier ones, with no delay. A hashed base has no such relation to any other.
+    pub fn base_from_seed(&self, seed: &[u8]) -> Result<Number, Error> {
+        Number::cut(&proof::base_from_seed(self.words(), seed)?, self.bits())
+    }
+
     /// `base^(2^count)`, and a Wesolowski proof of that. [`Prover`] does the same in steps.
     ///
     /// Whoever knows any factor of the modulus can forge a proof.
     ///
     /// ```
-    /// use powm::{Number, OddModulus, long, watched_by};
+    /// use powm::{Modulus, Number, OddModulus, long, watched_by};
     ///
-    /// let (modulus, x) = (OddModulus::new(&"1000000016000000063".parse()?)?, Number::from(5));
+    /// let modulus = powm::OddModulus::new(&"1000000016000000063".parse()?)?;
+    /// let x = modulus.base_from_seed(b"round 7")?;
     /// let (y, proof) = modulus.prove_vartime(&x, 10_000)?;
     /// assert_eq!(y, modulus.square_repeatedly(&x, 10_000)?);
     /// assert!(modulus.verify_vartime(&x, 10_000, &y, &proof)?);
@@ -49,7 +65,7 @@ impl OddModulus {
 /// 2048 bits and 120 MB at any size, however long the run.
 ///
 /// ```
-/// use powm::{Number, OddModulus, Prover};
+/// use powm::{Modulus, Number, OddModulus, Prover};
 /// use std::ops::ControlFlow;
 ///
 /// let (modulus, x) = (OddModulus::new(&"1000000016000000063".parse()?)?, Number::from(5));

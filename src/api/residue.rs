@@ -37,6 +37,13 @@ impl<'a> Residue<'a> {
         Self { modulus, register: Register::new(&modulus.moduli).unwrap_or_else(out_of_memory) }
     }
 
+    /// The guard of an operation that follows also clears the registers that this has used.
+    fn copy(&self) -> Self {
+        let mut copy = Self::zero(self.modulus);
+        copy.register.slot_mut().copy_from(self.register.slot());
+        copy
+    }
+
     fn enter(guard: &Guard, modulus: &'a OddModulus, value: &[u64]) -> Result<Self, Error> {
         let mut register = Register::new(&modulus.moduli)?;
         modulus.moduli.session(guard)?.load_and_enter(register.slot_mut(), &[value]);
@@ -121,9 +128,7 @@ impl<'a> Residue<'a> {
 
 impl Clone for Residue<'_> {
     fn clone(&self) -> Self {
-        let mut copy = Self::zero(self.modulus);
-        guard(|_| copy.register.slot_mut().copy_from(self.register.slot()));
-        copy
+        guard(|_| self.copy())
     }
 }
 
@@ -187,8 +192,8 @@ macro_rules! operators {
 
         operators!(@ $operator $method $assign_method Self, Residue<'a>, std::convert::identity);
         operators!(@ $operator $method $assign_method &Self, Residue<'a>, std::convert::identity);
-        operators!(@ $operator $method $assign_method Residue<'a>, &Residue<'a>, Residue::clone);
-        operators!(@ $operator $method $assign_method &Residue<'a>, &Residue<'a>, Residue::clone);
+        operators!(@ $operator $method $assign_method Residue<'a>, &Residue<'a>, Residue::copy);
+        operators!(@ $operator $method $assign_method &Residue<'a>, &Residue<'a>, Residue::copy);
     )*};
     (@ $operator:ident $method:ident $assign_method:ident $right:ty, $left:ty, $own:path) => {
         impl<'a> $operator<$right> for $left {

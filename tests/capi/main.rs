@@ -95,6 +95,7 @@ fn a_program_for_sqr_builds_with_only_its_header_and_archive() {
 fn every_failed_allocation_is_an_error_and_leaks_nothing() {
     let script = format!(
         r#"{CC} "$TESTS/out_of_memory.c" $(pkg-config --cflags --libs powm)
+        LD_LIBRARY_PATH=$PREFIX/lib ./program and-the-rest
         {ON_EACH_CPU}"#
     );
     with_library("prefix", &script);

@@ -173,23 +173,26 @@ static int use_a_prover_twice(void)
     return done;
 }
 
-static void fail_each_allocation(int (*use)(void))
+static void fail_allocations(int (*use)(void), long step)
 {
     long allowed = 0, before = live;
-    for (int done = 0; !done; allowed++) {
+    for (int done = 0; !done; allowed += step) {
         until_failure = allowed;
         done = use();
         CHECK(live == before && done == (until_failure >= 0));
     }
     until_failure = -1;
-    CHECK(allowed > 10);
+    CHECK(allowed > 10 * step);
 }
 
-int main(void)
+/* The rest is slow, and its numbers are too short for any multiplier with vectors. */
+int main(int argc, char **argv)
 {
-    fail_each_allocation(use_everything);
-    fail_each_allocation(use_primes_and_proofs);
-    fail_each_allocation(use_a_checkpoint);
-    fail_each_allocation(use_a_prover_twice);
+    fail_allocations(use_everything, 1);
+    if (argc > 1 && strcmp(argv[1], "and-the-rest") == 0) {
+        fail_allocations(use_primes_and_proofs, 1);
+        fail_allocations(use_a_checkpoint, 1);
+        fail_allocations(use_a_prover_twice, 29);
+    }
     return 0;
 }

@@ -140,11 +140,27 @@ static void proofs(void)
     powm_modulus_free(modulus);
 }
 
+/* The example of docs/proofs.md. */
+static void seed(void)
+{
+    uint8_t n[16], x[16];
+    powm_modulus *modulus;
+
+    memset(n, 0xff, sizeof n);
+    n[0] = 0x7f;
+    CHECK(powm_modulus_new(&modulus, n, sizeof n) == POWM_OK);
+    CHECK(powm_base_from_seed(modulus, x, sizeof x - 1, NULL, 0) == POWM_ERR_OUTPUT_TOO_SHORT);
+    CHECK(powm_base_from_seed(modulus, x, sizeof x, (const uint8_t *)"round 7", 7) == POWM_OK);
+    CHECK(memcmp(x, "\x3e\x6a\x46\x8b\xf4\x40\x72\x37\x22\xae\x74\x21\x49\xfd\x70\x28", sizeof x) == 0);
+    powm_modulus_free(modulus);
+}
+
 int main(void)
 {
     primes();
     rsa_keys(0);
     rsa_keys(1);
     proofs();
+    seed();
     return 0;
 }

@@ -213,3 +213,20 @@ fn a_run_resumes_on_the_right_path_after_each_signal() {
         before = after;
     }
 }
+
+#[test]
+fn a_seed_stands_for_its_hash() {
+    // The example of docs/proofs.md.
+    let (x, seed) = ("3e6a468bf440723722ae742149fd7028", ["--seed", "round 7", "--modulus", PRIME]);
+    assert_eq!(quietly(powm(&["sqr", "--count", "0"]).args(seed)).trim(), x);
+    let answer = quietly(powm(&["sqr", "10", "--prove"]).args(seed));
+    assert_eq!(answer, quietly(&mut powm(&["sqr", "10", x, "--prove", "--modulus", PRIME])));
+    assert!(verdict(powm(&["verify", "10"]).args(seed).args(answer.lines())));
+    assert!(verdict(powm(&["verify", "--count", "1024"]).args(answer.lines()).args(seed)));
+    assert!(!verdict(powm(&["verify", "10", "--seed", "round 8", "--modulus", PRIME]).args(answer.lines())));
+
+    fails(powm(&["sqr", "10", x]).args(seed), 2, "--seed: it takes the place of XHEX");
+    fails(powm(&["sqr"]).args(seed), 2, "t: required");
+    fails(powm(&["verify", "10", x]).args(seed), 2, "YHEX PROOFHEX: required");
+    fails(&mut powm(&["sqr", "10", "--seed", ""]), 2, "--seed: it is empty");
+}

@@ -1,6 +1,7 @@
 //! `powm sqr`: its answers, its checkpoints and its signals.
 
-use std::os::unix::{fs::symlink, process::ExitStatusExt};
+use std::os::unix::fs::{MetadataExt, chown, symlink};
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{fs, path::Path, thread};
@@ -142,6 +143,48 @@ fn a_run_resumes_on_the_right_path_after_each_signal() {
         assert!(fs::read_to_string(&path).unwrap().contains(&format!("value {value:x}\n")));
         before = after;
     }
+}
+
+#[test]
+fn a_second_run_leaves_the_checkpoint_to_the_first() {
+    let directory = TempDir::new().unwrap();
+    let path = directory.path().join("job");
+    let mut first = with_checkpoint(&path, &["63", X]).spawn().unwrap();
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while done(&path) <= Some(16) && Instant::now() < deadline {
+        thread::sleep(Duration::from_millis(5));
+    }
+    // Were it let in, it would never end.
+    let mut second = Command::new("timeout");
+    let call = with_checkpoint(&path, &["63", X]);
+    let output = second
+        .arg("20")
+        .arg(call.get_program())
+        .args(call.get_args())
+        .current_dir(&directory)
+        .output()
+        .unwrap();
+    first.kill().and_then(|()| first.wait()).unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        output.status.code() == Some(1) && said.contains("another run of powm sqr is using it"),
+        "{said}"
+    );
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_checkpoint_keeps_its_owner_needs_root() {
+    let directory = TempDir::new().unwrap();
+    let path = directory.path().join("job");
+    fs::write(&path, VERSION_1).unwrap();
+    chown(&path, Some(1234), Some(5678)).unwrap();
+    succeed(&mut with_checkpoint(&path, &["60", X, "--modulus", PRIME]));
+    let file = path.metadata().unwrap();
+    assert_eq!(
+        (done(&path), file.uid(), file.gid(), file.mode() & 0o777),
+        (Some(1 << 60), 1234, 5678, 0o600)
+    );
 }
 
 /// Four million squarings of this size take an hour.

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
+use crate::input::seed::SeedOption;
 use crate::input::{
     self, INPUT_HELP, count::CountOption, modulus::ModulusOption, not_an_option, notation::Radix,
 };
@@ -14,7 +15,8 @@ forge a proof.";
 
 #[derive(clap::Args)]
 #[command(after_help = format!("{STATUS_HELP}\n\n{INPUT_HELP}"))]
-#[command(override_usage = "powm verify [OPTIONS] <t> <XHEX> <YHEX> <PROOFHEX>\n       \
+#[command(override_usage = "powm verify [OPTIONS] <t> --seed <TEXT> <YHEX> <PROOFHEX>\n       \
+                            powm verify [OPTIONS] <t> <XHEX> <YHEX> <PROOFHEX>\n       \
                             powm verify [OPTIONS] --count <COUNT> <XHEX> <YHEX> <PROOFHEX>")]
 pub struct Options {
     #[command(flatten)]
@@ -29,6 +31,8 @@ pub struct Options {
     #[arg(value_name = "PROOFHEX", allow_hyphen_values = true, value_parser = not_an_option)]
     proof: Option<String>,
     #[command(flatten)]
+    seed: SeedOption,
+    #[command(flatten)]
     modulus: ModulusOption,
 }
 
@@ -36,11 +40,12 @@ pub struct Options {
 pub fn print(options: Options, out: &mut impl Write) -> Result<bool> {
     let names = [("XHEX", &options.x), ("YHEX", &options.y), ("PROOFHEX", &options.proof)];
     let hint = ". y and the proof are two arguments: for a saved answer, write $(cat FILE) without quotes";
-    let (count, [x, y, proof]) = options.count.split(names, hint)?;
-    let x = (&input::read("XHEX", x, options.modulus.radix())?).into();
+    let (count, [x, y, proof]) = options.count.split(options.seed.text(), names, hint)?;
+    let modulus = options.modulus.for_proofs()?.1;
+    let x = (&options.seed.x(x, options.modulus.radix(), |seed| modulus.base_from_seed(seed))?).into();
     let y = (&input::read("YHEX", y, Radix::OnlyHex)?).into();
     let proof = (&input::read("PROOFHEX", proof, Radix::OnlyHex)?).into();
-    let holds = options.modulus.for_proofs()?.1.verify_vartime(&x, count, &y, &proof)?;
+    let holds = modulus.verify_vartime(&x, count, &y, &proof)?;
     writeln!(out, "{}", if holds { "valid" } else { "invalid" })?;
     Ok(holds)
 }

@@ -4,6 +4,7 @@ pub mod count;
 mod key_file;
 pub mod modulus;
 pub mod notation;
+pub mod seed;
 
 use std::fs::File;
 use std::io::{self, Read};

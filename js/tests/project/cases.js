@@ -54,6 +54,14 @@ function rsaKey(primes, e = 65537n) {
 }
 
 export const cases = {
+  "hashes a seed as the other libraries do"() {
+    const modulus = new Modulus(twoTo(127) - 1n);
+    equal(modulus.baseFromSeed("round 7"), 0x3e6a468bf440723722ae742149fd7028n);
+    equal(modulus.baseFromSeed(new Uint8Array([0, 1])), 0x282e54a11a33441229e7cc06aba28f12n);
+    equal(modulus.baseFromSeed(""), 0x230988832aa0f2c67ca4abcaecfc6a8dn);
+    throws(() => modulus.baseFromSeed(7n), "TypeError", "the seed must be a string or a Uint8Array");
+  },
+
   "exports four names"() {
     equal(Object.keys(powm).sort().join(), "CrtKey,FixedBase,Modulus,modPow");
   },

@@ -9,6 +9,7 @@ mod row;
 #[cfg(test)]
 mod tests;
 
+pub use challenge::base_from_seed;
 pub use prover::Prover;
 
 use super::{invert, pow_vartime, product_of_powers_vartime};

@@ -123,7 +123,7 @@ fn root(bits: usize, seed: u64) -> Result<Words, Error> {
 mod tests {
     use super::*;
     use crate::kernel::multipliers::portable::{PORTABLE, Portable};
-    use crate::kernel::multipliers::{Built, Ring};
+    use crate::kernel::multipliers::{Ring, descriptor::Built};
 
     /// The portable kernel, with one bit wrong in each result of one operation.
     struct Faulty(Portable, &'static str);

@@ -2,7 +2,7 @@
 
 #[cfg(adx)]
 pub mod adx;
-mod descriptor;
+pub mod descriptor;
 mod name;
 pub mod portable;
 pub mod power_of_two;
@@ -15,6 +15,6 @@ pub mod table;
 #[cfg(any(target_feature = "simd128", all(test, target_endian = "little")))]
 pub mod wasm;
 
-pub use descriptor::{Built, Burst, Multiplier, Shape, Tuning};
+pub use descriptor::{Burst, Multiplier, Shape, Tuning};
 pub use name::Kernel;
 pub use ring::{MAX_MODULI, Ring, Sizes};

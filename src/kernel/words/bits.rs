@@ -1,7 +1,6 @@
 //! Between words and limbs of fewer than 64 bits. Only the widths decide a branch.
 
 /// Cuts a number into limbs, lowest first. Zeros follow its end.
-#[cfg(any(vectors, test))]
 pub struct Cutter<'a> {
     words: std::slice::Iter<'a, u64>,
     /// The `held` bits that are left of the last word.
@@ -9,7 +8,6 @@ pub struct Cutter<'a> {
     held: usize,
 }
 
-#[cfg(any(vectors, test))]
 impl<'a> Cutter<'a> {
     #[inline(always)]
     pub fn new(number: &'a [u64]) -> Self {

@@ -79,7 +79,7 @@ impl Destination {
         for signal in [SIGHUP, SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, Arc::default())?;
         }
-        let saved = files::install_over(&path, pem.as_bytes(), mode, self.old.as_ref());
+        let saved = files::install_over(&path, pem.as_bytes(), mode, self.old.as_ref()).map(drop);
         // The search may have taken hours. A key is never printed, as the output may be a log.
         if saved.is_err() && mode == files::PUBLIC && out.write_all(pem.as_bytes()).is_ok() {
             return saved.context("the result went to standard output");

@@ -1,7 +1,9 @@
 //! The checkpoint file. `docs/arithmetic.md` gives its format, which later releases must still read.
 
-use std::fs::{self, File};
+use std::cell::{Cell, RefCell};
+use std::fs::{self, File, TryLockError};
 use std::io::{ErrorKind, Read as _};
+use std::os::unix::fs::MetadataExt as _;
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
@@ -18,7 +20,13 @@ const PROVING: &str = "2";
 /// More than any checkpoint has.
 const MAX_BYTES: u64 = 40 << 20;
 
-pub struct Checkpoint(PathBuf);
+pub struct Checkpoint {
+    path: PathBuf,
+    /// The file that this run has locked. A second run would take it back to its own, earlier, values.
+    held: RefCell<Option<File>>,
+    /// Whether another run has had it, so that it may be further on than this one.
+    is_lost: Cell<bool>,
+}
 
 fn render(Job { modulus, base, count }: &Job, done: u64, value: &BigUint) -> String {
     let body = format!(
@@ -63,21 +71,42 @@ fn parse(text: &str) -> Result<(Job, u64, BigUint)> {
 impl Checkpoint {
     /// A symbolic link stays, and its target is the checkpoint.
     pub fn new(path: &Path) -> Result<Self> {
-        Ok(Self(path.canonicalize().or_else(|_| path::absolute(path))?))
+        let path = path.canonicalize().or_else(|_| path::absolute(path))?;
+        Ok(Self { path, held: None.into(), is_lost: false.into() })
+    }
+
+    /// Locks the file that now has the name, if there is one. A save makes a new one, locked from the start.
+    fn hold(&self) -> Result<()> {
+        let identity = |file: &File| file.metadata().ok().map(|file| (file.dev(), file.ino()));
+        while let Ok(file) = File::open(&self.path)
+            && self.held.borrow().as_ref().and_then(identity) != identity(&file)
+        {
+            // If another run has replaced it meanwhile, the next round meets that one.
+            // Any other error means that the file system has no locks.
+            self.is_lost.update(|was| was || matches!(file.try_lock(), Err(TryLockError::WouldBlock)));
+            self.held.replace(Some(file));
+        }
+        ensure!(!self.is_lost.get(), "another run of powm sqr is using it");
+        Ok(())
+    }
+
+    fn refusal(&self) -> String {
+        format!("cannot use the checkpoint {}, so it is left alone", self.path.display())
     }
 
     /// What `take` makes of the file, or `None` if there is none.
     fn read<T>(&self, take: impl FnOnce(&[u8]) -> Result<T>) -> Result<Option<T>> {
         let read = || {
-            match fs::symlink_metadata(&self.0) {
+            match fs::symlink_metadata(&self.path) {
                 Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
                 metadata => ensure!(metadata?.is_file(), "it is not a regular file"),
             }
+            self.hold()?;
             let mut bytes = Vec::new();
-            File::open(&self.0)?.take(MAX_BYTES).read_to_end(&mut bytes)?;
+            File::open(&self.path)?.take(MAX_BYTES).read_to_end(&mut bytes)?;
             take(&bytes).map(Some)
         };
-        read().with_context(|| format!("cannot use the checkpoint {}, so it is left alone", self.0.display()))
+        read().with_context(|| self.refusal())
     }
 
     /// The squarings done and the value after them.
@@ -116,6 +145,9 @@ impl Checkpoint {
 
     /// Only its owner can read it, as it gives a puzzle's solver a head start.
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
-        files::install(&self.0, bytes, files::PRIVATE)
+        self.hold().with_context(|| self.refusal())?;
+        let old = self.path.metadata().ok();
+        self.held.replace(Some(files::install_over(&self.path, bytes, files::PRIVATE, old.as_ref())?));
+        Ok(())
     }
 }

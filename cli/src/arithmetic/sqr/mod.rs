@@ -18,7 +18,7 @@ use powm::{Error, Modulus, Prover};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::input::modulus::{self, ModulusOption};
-use crate::input::{self, INPUT_HELP, WrongCall, count::CountOption, not_an_option};
+use crate::input::{INPUT_HELP, WrongCall, count::CountOption, not_an_option, seed::SeedOption};
 use chain::{Chain, Plain, Verdict};
 use checkpoint::Checkpoint;
 use pace::Pace;
@@ -28,13 +28,18 @@ const UNPROVABLE: &str = "a proof needs an x that is not zero, is below N, and s
 
 #[derive(clap::Args)]
 #[command(after_help = INPUT_HELP)]
-#[command(override_usage = "powm sqr [OPTIONS] <t> <XHEX>\n       powm sqr [OPTIONS] --count <COUNT> <XHEX>")]
+#[command(
+    override_usage = "powm sqr [OPTIONS] <t> --seed <TEXT>\n       powm sqr [OPTIONS] <t> <XHEX>\n       \
+                            powm sqr [OPTIONS] --count <COUNT> <XHEX>"
+)]
 pub struct Options {
     #[command(flatten)]
     count: CountOption,
     /// The number x, in hex
     #[arg(value_name = "XHEX", allow_hyphen_values = true, value_parser = not_an_option)]
     x: Option<String>,
+    #[command(flatten)]
+    seed: SeedOption,
     #[command(flatten)]
     modulus: ModulusOption,
     /// Save progress in FILE, and resume from it if it exists
@@ -101,13 +106,16 @@ impl Run {
 }
 
 pub fn print(options: Options, out: &mut impl Write) -> Result<()> {
-    let (count, [x]) = options.count.split([("XHEX", &options.x)], "")?;
-    let x = input::read("XHEX", x, options.modulus.radix())?;
+    let (count, [x]) = options.count.split(options.seed.text(), [("XHEX", &options.x)], "")?;
+    let radix = options.modulus.radix();
     let run = || Run::new(count, options.checkpoint.as_deref());
     let (n, lines) = if options.prove {
         let (n, modulus) = options.modulus.for_proofs()?;
+        let x = options.seed.x(x, radix, |seed| modulus.base_from_seed(seed))?;
         let prover = match Prover::new_vartime(&modulus, &(&x).into(), count) {
-            Err(Error::UnprovableBase) => bail!(WrongCall::new("XHEX", UNPROVABLE)),
+            Err(Error::UnprovableBase) => {
+                bail!(WrongCall::new(options.seed.text().map_or("XHEX", |_| "--seed"), UNPROVABLE))
+            }
             prover => prover?,
         };
         let (result, proof) = prove::finish(prover, &run()?)?;
@@ -115,6 +123,7 @@ pub fn print(options: Options, out: &mut impl Write) -> Result<()> {
     } else {
         let n = options.modulus.read()?;
         let modulus = modulus::any(ModulusOption::NAME, &n)?;
+        let x = options.seed.x(x, radix, |seed| modulus.base_from_seed(seed))?;
         let job = Job { base: x % &n, modulus: n, count };
         let result = square(&modulus, &job, &run()?)?;
         (job.modulus, vec![result])

@@ -3,7 +3,7 @@
 use super::lanes::Registers;
 use super::tiled::{MAX_VECTORS, Tiled};
 use super::{Strided, limbs, unrolled::Unrolled, vectors_for, winograd, winograd::Winograd};
-use crate::kernel::multipliers::{Built, Shape};
+use crate::kernel::multipliers::descriptor::{Built, Shape};
 use crate::kernel::words::Divisor;
 
 /// The longest moduli that so many vectors of so many chunks hold.

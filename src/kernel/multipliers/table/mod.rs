@@ -17,7 +17,7 @@ mod geometry;
 mod product;
 
 use super::ring::{Doubler, MAX_MODULI, Ring, Sizes};
-use super::{Built, Kernel, Multiplier, Shape, Tuning, strided};
+use super::{Kernel, Multiplier, Shape, Tuning, descriptor::Built, strided};
 use crate::kernel::cpu::Feature;
 use crate::kernel::words::bits::{Cutter, Joiner};
 use crate::kernel::words::{Divisor, Words, hide, try_box};

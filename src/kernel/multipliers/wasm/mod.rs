@@ -36,7 +36,8 @@ mod tests;
 
 use super::{Kernel, MAX_MODULI, Multiplier, Ring, Sizes, portable::PORTABLE};
 use crate::error::Error;
-use crate::kernel::words::{self, Divisor, Words, add_multiple, bits::Joiner, bits_at, try_box};
+use crate::kernel::words::bits::{Cutter, Joiner};
+use crate::kernel::words::{self, Divisor, Words, add_multiple, try_box};
 use columns::{Carry, Columns, Pairs, Rows, pairs_len, spread};
 use lanes::Lanes;
 
@@ -77,9 +78,8 @@ fn balance(x: &mut [Block]) {
 
 /// `x = value mod R`
 fn split(x: &mut [Block], value: &[u64]) {
-    for (limb, at) in x.as_flattened_mut().iter_mut().zip((0..).step_by(LIMB_BITS as usize)) {
-        *limb = (bits_at(value, at) % (1 << LIMB_BITS)) as i16;
-    }
+    let mut value = Cutter::new(value);
+    x.as_flattened_mut().fill_with(|| value.take(LIMB_BITS as usize) as i16);
     balance(x);
 }
 
