@@ -150,6 +150,28 @@ fn numbers_of(pem: &str) -> [BigUint; 9] {
     powm_cli::bench::keys::numbers(info.private_key.as_bytes()).unwrap().try_into().unwrap()
 }
 
+#[test]
+fn genrsa_frees_no_memory_that_holds_a_part_of_the_key() {
+    let directory = TempDir::new().unwrap();
+    let [recorder, record] = ["recorder.so", "freed"].map(|name| directory.path().join(name));
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/client/record_frees.c");
+    succeed(Command::new("cc").args(["-shared", "-fPIC", source, "-o"]).arg(&recorder));
+    for out in ["-", "key.pem"] {
+        let mut command = powm(&["genrsa", "--out", out]);
+        command.current_dir(&directory).env("LD_PRELOAD", &recorder).env("FREED_FILE", &record);
+        let pem = quietly(&mut command) + &fs::read_to_string(directory.path().join(out)).unwrap_or_default();
+        let freed = fs::read(&record).unwrap();
+        let is_freed = |part: &[u8]| bstr::ByteSlice::contains_str(&*freed, part);
+        // The control: clap frees its copy of each argument.
+        assert!(is_freed(b"genrsa"));
+        for (name, number) in ["d", "p", "q", "dp", "dq", "coefficient"].iter().zip(&numbers_of(&pem)[3..]) {
+            let bytes = [number.to_bytes_le(), number.to_bytes_be()];
+            assert!(!bytes.iter().flat_map(|bytes| bytes.chunks_exact(8)).any(is_freed), "{name}, to {out}");
+        }
+        assert!(!pem.lines().filter(|line| line.len() == 64).any(|line| is_freed(line.as_bytes())), "{out}");
+    }
+}
+
 /// The conditions of FIPS 186-5 that OpenSSL's check leaves out.
 fn check_key(path: &Path, bits: u64) {
     for openssl in [system(), newest()] {
@@ -163,7 +185,7 @@ fn check_key(path: &Path, bits: u64) {
         [n.bits(), (&p * &p).bits(), (&q * &q).bits()],
         [bits, bits.next_multiple_of(2), bits / 2 * 2]
     );
-    assert!((p.clone().max(q.clone()) - p.clone().min(q.clone())).bits() > bits / 2 - 99);
+    assert!(p > q && (&p - &q).bits() > bits / 2 - 99);
     assert!(e == 65_537u32.into() && d.bits() > bits / 2 + 1 && d < (p - 1u8).lcm(&(q - 1u8)));
     assert_eq!(mode(path), 0o600);
 }

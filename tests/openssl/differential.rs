@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::cpus;
 use crate::support::Operation::{self, *};
 use crate::support::{Sandbox, for_each_kernel, installations, newest};
 use crate::transcript::{Transcript, client};
@@ -30,7 +31,7 @@ macro_rules! topics {
     )+};
 }
 
-/// These also run under each kernel, and under `off`, on the newest.
+/// These also run under each kernel, as on other CPUs, and under `off`, on the newest.
 macro_rules! arithmetic_topics {
     ($($topic:ident => $operations:expr,)+) => {$(
         mod $topic {
@@ -40,6 +41,14 @@ macro_rules! arithmetic_topics {
             for_each_kernel!(|kernel| {
                 Transcript::shared(&Sandbox::new(), newest(), TOPIC).repeat_accelerated(Some(kernel), &$operations)
             });
+
+            #[test]
+            #[ignore = "needs avx2"]
+            fn on_other_cpus_needs_avx2() {
+                for sandbox in cpus::others() {
+                    Transcript::shared(&sandbox, newest(), TOPIC).repeat_accelerated(None, &$operations);
+                }
+            }
 
             #[test]
             fn by_default_and_when_off() {
@@ -68,7 +77,6 @@ topics! { on_each_installation:
     rsa_generated => RSA,
     rsa_schemes => RSA,
     sandboxed_exit => RSA,
-    table_flood => [DhKeygen, TableBuild],
 }
 
 topics! { without_a_config:
@@ -91,6 +99,7 @@ arithmetic_topics! {
     dh_sizes => DH,
     dsa_damaged => DSA,
     dsa_sizes => DSA,
+    table_flood => [DhKeygen, TableBuild],
     tables => [DsaSign, DsaVerify, DhKeygen, TableBuild],
     random_order => [RsaPrivate, RsaPublic, DsaSign, DsaVerify, DhKeygen, DhDerive, TableBuild],
     rsa_damaged => RSA,

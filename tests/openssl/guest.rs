@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::cpus;
 use crate::support::Operation::{self, *};
 use crate::support::{
     Fallback, OpenSsl, Sandbox, compile, fastest_kernel, for_each_kernel, newest, succeed, system,
@@ -15,33 +16,42 @@ fn both_ends() -> impl Iterator<Item = &'static OpenSsl> {
     [system(), newest()].into_iter().filter(move |openssl| seen.insert(&openssl.prefix))
 }
 
-/// The topic judges itself, since stock has no counterpart to the module's heap.
-fn watch_heap(topic: &str, kernel: &str, operation: Operation) {
-    for openssl in both_ends() {
-        let sandbox = Sandbox::new();
-        let program = compile(openssl, "heap", &["common", "heap"]);
-        // A topic that unloads powm loads it itself.
-        let mut command =
-            if topic.ends_with("unload") { sandbox.stock(program) } else { sandbox.with_powm(program) };
-        let (printed, work) =
-            sandbox.run(command.arg(topic).env("EXPECT_POWM", "1").env("POWM_KERNEL", kernel));
-        let context = format!("{topic} on {openssl}, kernel {kernel}: {work}");
-        assert!(printed.stdout == "end: status 1\n" && work.accelerated(operation) > 0, "{context}");
-        assert!(Operation::ALL.iter().all(|&any| work.fallback(any, Fallback::Internal) == 0), "{context}");
-        let starved = work.fallback(operation, Fallback::OutOfMemory) > 0;
-        assert_eq!(starved, topic.starts_with("starved"), "{context}");
-    }
+/// One run of a topic. Without a kernel, powm chooses.
+struct Run<'a> {
+    sandbox: Sandbox,
+    openssl: &'a OpenSsl,
+    kernel: Option<&'a str>,
 }
 
-fn compare_with_stock(topic: &str, kernel: &str, operation: Operation) {
-    for openssl in both_ends() {
-        Transcript::shared(&Sandbox::new(), openssl, topic).repeat_accelerated(Some(kernel), &[operation]);
-    }
+fn on_this_cpu(kernel: &str) -> impl Iterator<Item = Run<'_>> {
+    both_ends().map(|openssl| Run { sandbox: Sandbox::new(), openssl, kernel: Some(kernel) })
+}
+
+fn on_other_cpus() -> impl Iterator<Item = Run<'static>> {
+    cpus::others().map(|sandbox| Run { sandbox, openssl: newest(), kernel: None })
+}
+
+/// The topic judges itself, since stock has no counterpart to the module's heap.
+fn watch_heap(Run { sandbox, openssl, kernel }: Run, topic: &str, operation: Operation) {
+    let program = compile(openssl, "heap", &["common", "heap"]);
+    // A topic that unloads powm loads it itself.
+    let mut command =
+        if topic.ends_with("unload") { sandbox.stock(program) } else { sandbox.with_powm(program) };
+    command.arg(topic).env("EXPECT_POWM", "1").envs(kernel.map(|kernel| ("POWM_KERNEL", kernel)));
+    let (printed, work) = sandbox.run(&mut command);
+    let context = format!("{topic} on {openssl}, kernel {kernel:?}: {work}");
+    assert!(printed.stdout == "end: status 1\n" && work.accelerated(operation) > 0, "{context}");
+    assert!(Operation::ALL.iter().all(|&any| work.fallback(any, Fallback::Internal) == 0), "{context}");
+    let starved = work.fallback(operation, Fallback::OutOfMemory) > 0;
+    assert_eq!(starved, topic.starts_with("starved"), "{context}");
+}
+
+fn compare_with_stock(Run { sandbox, openssl, kernel }: Run, topic: &str, operation: Operation) {
+    Transcript::shared(&sandbox, openssl, topic).repeat_accelerated(kernel, &[operation]);
 }
 
 /// The topic loads powm itself, and judges the size of the heap.
-fn flood(topic: &str, kernel: Option<&str>, operation: Operation) {
-    let sandbox = Sandbox::new();
+fn flood(sandbox: Sandbox, topic: &str, kernel: Option<&str>, operation: Operation) {
     let mut command = sandbox.stock(client(newest()));
     command.arg(topic).env("EXPECT_POWM", "1").envs(kernel.map(|kernel| ("POWM_KERNEL", kernel)));
     assert!(sandbox.run(&mut command).1.accelerated(operation) > 0);
@@ -50,36 +60,52 @@ fn flood(topic: &str, kernel: Option<&str>, operation: Operation) {
 mod public_key_flood {
     use super::*;
 
-    for_each_kernel!(|kernel| flood("public_key_flood", Some(kernel), RsaPublic));
+    for_each_kernel!(|kernel| flood(Sandbox::new(), "public_key_flood", Some(kernel), RsaPublic));
 
     #[test]
     #[ignore = "needs avx2"]
     fn by_default_needs_avx2() {
-        flood("public_key_flood", None, RsaPublic);
+        for sandbox in cpus::others().chain([Sandbox::new()]) {
+            flood(sandbox, "public_key_flood", None, RsaPublic);
+        }
     }
 }
 
 #[test]
 #[ignore = "needs avx2"]
 fn private_key_flood_needs_avx2() {
-    flood("private_key_flood", Some("fma-table"), RsaPrivate);
+    flood(Sandbox::new(), "private_key_flood", Some("fma-table"), RsaPrivate);
+}
+
+macro_rules! topic {
+    ($topic:ident: $check:ident, $operation:expr; $($tests:item)*) => {
+        mod $topic {
+            use super::*;
+
+            fn check<'a>(runs: impl Iterator<Item = Run<'a>>) {
+                runs.for_each(|run| $check(run, stringify!($topic), $operation));
+            }
+
+            #[test]
+            #[ignore = "needs avx2"]
+            fn on_other_cpus_needs_avx2() {
+                check(on_other_cpus());
+            }
+
+            $($tests)*
+        }
+    };
 }
 
 macro_rules! on_each_kernel {
-    ($($topic:ident: $run:ident, $operation:expr;)+) => {$(
-        mod $topic {
-            use super::*;
-            for_each_kernel!(|kernel| $run(stringify!($topic), kernel, $operation));
-        }
+    ($($topic:ident: $check:ident, $operation:expr;)+) => {$(
+        topic!($topic: $check, $operation; for_each_kernel!(|kernel| check(on_this_cpu(kernel))););
     )+};
 }
 
 macro_rules! on_the_fastest_kernel {
     ($($topic:ident: $operation:expr;)+) => {$(
-        #[test]
-        fn $topic() {
-            watch_heap(stringify!($topic), fastest_kernel(), $operation);
-        }
+        topic!($topic: watch_heap, $operation; #[test] fn here() { check(on_this_cpu(fastest_kernel())) });
     )+};
 }
 
@@ -90,6 +116,7 @@ on_each_kernel! {
     residue: watch_heap, RsaPrivate;
     rsa_faults: watch_heap, RsaPrivate;
     small_thread_stack: compare_with_stock, RsaPrivate;
+    smallest_thread_stack: compare_with_stock, RsaPrivate;
 }
 
 on_the_fastest_kernel! {

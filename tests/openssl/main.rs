@@ -1,5 +1,6 @@
 //! powm inside each OpenSSL installation, compared with stock. See docs/testing.md.
 
+mod cpus;
 mod differential;
 mod guest;
 mod ifma;

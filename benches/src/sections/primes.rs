@@ -51,9 +51,7 @@ fn ours(job: Job, cpu: Cpu, prime: &Number) -> Run<'_> {
     let mut primes = kernel.into_iter().fold(Primes::new(), Primes::kernel);
     Box::new(move || {
         match job {
-            Job::RsaKey(bits) => {
-                _ = genrsa::generate(bits, kernel, |bits| primes.generate(bits, PrimeKind::RsaFactor))?
-            }
+            Job::RsaKey(bits) => _ = genrsa::generate(bits, kernel, &mut primes)?,
             Job::PublicSafePrime => _ = primes.generate_vartime(1024, PrimeKind::Safe)?,
             Job::SecretSafePrime => _ = primes.generate(1024, PrimeKind::Safe)?,
             Job::Dhparam => _ = primes.generate_vartime(2048, PrimeKind::DhModulus)?,

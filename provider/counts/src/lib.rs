@@ -6,6 +6,10 @@
 //!
 //! In a process, the block is alone in a shared mapping, which forked children inherit.
 
+mod switch;
+
+pub use switch::{Position, Switch};
+
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::{fs, io, io::Read, path::Path};
 
@@ -98,6 +102,14 @@ const fn position(shard: usize, operation: Operation, outcome: usize) -> usize {
     HEADER + (shard * OPERATIONS + operation as usize) * OUTCOMES + outcome
 }
 
+fn to_word(text: &str) -> u64 {
+    u64::from_le_bytes(std::array::from_fn(|i| text.as_bytes().get(i).copied().unwrap_or(0)))
+}
+
+fn from_word(word: u64) -> String {
+    String::from_utf8_lossy(&word.to_le_bytes()).trim_end_matches('\0').to_owned()
+}
+
 /// The live counters. All zeros is a valid, unlabelled block.
 #[repr(C, align(64))]
 pub struct Block([AtomicU64; WORDS]);
@@ -110,8 +122,7 @@ impl Block {
     /// Writes the header. `kernel` is cut to eight bytes.
     pub fn label(&self, kernel: &str) {
         for (word, text) in [(KERNEL, kernel), (RELEASE, env!("CARGO_PKG_VERSION"))] {
-            let bytes = std::array::from_fn(|i| text.as_bytes().get(i).copied().unwrap_or(0));
-            self.0[word].store(u64::from_le_bytes(bytes), Relaxed);
+            self.0[word].store(to_word(text), Relaxed);
         }
         self.0.iter().zip(SIGNATURE).for_each(|(word, value)| word.store(value, Relaxed));
     }
@@ -146,16 +157,12 @@ impl Counts {
 
     /// The kernel that the provider prefers.
     pub fn kernel(&self) -> String {
-        self.text(KERNEL)
+        from_word(self.0[KERNEL])
     }
 
     /// The release of the module that last opened the block. The first left that word zero.
     pub fn version(&self) -> String {
-        if self.0[RELEASE] == 0 { "0.1.0".into() } else { self.text(RELEASE) }
-    }
-
-    fn text(&self, word: usize) -> String {
-        String::from_utf8_lossy(&self.0[word].to_le_bytes()).trim_end_matches('\0').to_owned()
+        if self.0[RELEASE] == 0 { "0.1.0".into() } else { from_word(self.0[RELEASE]) }
     }
 
     pub fn accelerated(&self, operation: Operation) -> u64 {

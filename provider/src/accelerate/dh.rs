@@ -7,7 +7,7 @@ use crate::base::{counts::Declined, once::Once};
 use crate::openssl::bignum::{Bignum, Output};
 use crate::openssl::dh_key::DhKey;
 use crate::openssl::sys;
-use powm::internal::{Error, Words, guard, jacobi_vartime, pow_vartime, words};
+use powm::internal::{Error, Guard, Words, jacobi_vartime, pow_vartime, words};
 use powm_counts::Fallback;
 
 /// What RFC 7919 advises for the private values of each size of named group, and OpenSSL takes.
@@ -22,21 +22,29 @@ fn room(key: DhKey, exponent: Bignum, p: Bignum) -> usize {
     bound.unwrap_or(bits.next_multiple_of(64))
 }
 
-pub fn public_value(out: Output, key: DhKey, g: Bignum, exponent: Bignum, p: Bignum) -> Result<(), Declined> {
-    tables::pow(out, g, exponent, room(key, exponent, p), p)
+pub fn public_value(
+    guard: &Guard,
+    out: Output,
+    key: DhKey,
+    g: Bignum,
+    exponent: Bignum,
+    p: Bignum,
+) -> Result<(), Declined> {
+    tables::pow(guard, out, g, exponent, room(key, exponent, p), p)
 }
 
 /// A peer's key never comes twice, so it gets no table.
 pub fn shared_secret(
+    guard: &Guard,
     out: Output,
     key: DhKey,
     peer: Bignum,
     exponent: Bignum,
     p: Bignum,
 ) -> Result<(), Declined> {
-    let (modulus, room) = (moduli::of_group(p)?, room(key, exponent, p));
+    let (modulus, room) = (moduli::of_group(guard, p)?, room(key, exponent, p));
     let (peer, exponent) = (peer.read()?, exponent.read_padded(room)?);
-    modulus.write(out, |p, out| moduli::pow(p, out, &peer, &exponent, room))
+    modulus.write(out, |p, out| moduli::pow(guard, p, out, &peer, &exponent, room))
 }
 
 /// The named groups are safe primes, but for those of RFC 5114, whose `q` is short.
@@ -54,7 +62,7 @@ pub fn check_is_a_power(key: DhKey, is_quick: bool, passes: impl FnOnce(*const s
 }
 
 /// Succeeds only if `1 < y < p - 1` and `y^q = 1`. Each refusal, with its error codes, is stock's.
-pub fn check_peer(key: DhKey) -> Result<(), Declined> {
+pub fn check_peer(guard: &Guard, key: DhKey) -> Result<(), Declined> {
     moduli::accept(key.p()?)?;
     let (mut p, q, y) = (key.p()?.read()?, key.q()?.read()?, key.public_value()?.read()?);
     p[0] -= 1;
@@ -67,8 +75,7 @@ pub fn check_peer(key: DhKey) -> Result<(), Declined> {
             jacobi_vartime(&y, &p)? == Some(1)
         } else {
             let mut power = Words::zeroed(p.len())?;
-            moduli::of_group(key.p()?)?
-                .compute(|p| guard(|guard| pow_vartime(guard, p, &mut power, &y, &q)))?;
+            moduli::of_group(guard, key.p()?)?.compute(|p| pow_vartime(guard, p, &mut power, &y, &q))?;
             words::are_equal(&power, &[1]) == 1
         };
     is_member.then_some(()).ok_or(Fallback::Unsupported.into())

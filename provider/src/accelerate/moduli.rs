@@ -5,7 +5,7 @@ use crate::base::counts::Declined;
 use crate::base::recent::{Held, Recent};
 use crate::openssl::bignum::{Bignum, BignumCopy, Output};
 use crate::openssl::sys::OPENSSL_RSA_MAX_MODULUS_BITS;
-use powm::internal::{Burst, Choice, Error, Kernel, Moduli, guard};
+use powm::internal::{Burst, Choice, Error, Guard, Kernel, Moduli};
 use powm_counts::Fallback;
 
 /// Each is tagged with the address of OpenSSL's number. No hook tells when a DSA or DH key is freed,
@@ -31,21 +31,21 @@ pub fn accept(modulus: Bignum) -> Result<(), Fallback> {
 }
 
 /// A modulus for one operation, which may be secret.
-pub fn set_up(modulus: Bignum, burst: Burst) -> Result<Moduli, Declined> {
+pub fn set_up(guard: &Guard, modulus: Bignum, burst: Burst) -> Result<Moduli, Declined> {
     accept(modulus)?;
-    let words = modulus.read()?;
-    Ok(guard(|guard| Moduli::for_bursts(guard, &words, settings().choice, burst))?)
+    Ok(Moduli::for_bursts(guard, &modulus.read()?, settings().choice, burst)?)
 }
 
 /// `out = base^exponent`, in a time that depends on `room` and not on the exponent.
 pub fn pow(
+    guard: &Guard,
     modulus: &Moduli,
     out: &mut [u64],
     base: &[u64],
     exponent: &[u64],
     room: usize,
 ) -> Result<(), Error> {
-    guard(|guard| powm::internal::pow(guard, modulus, &mut [out], &[base], &[exponent], room))
+    powm::internal::pow(guard, modulus, &mut [out], &[base], &[exponent], room)
 }
 
 /// A modulus that is set up to serve more than one operation.
@@ -56,8 +56,8 @@ pub struct KeptModulus {
 }
 
 impl KeptModulus {
-    pub fn new(number: Bignum, burst: Burst) -> Result<Self, Declined> {
-        let moduli = set_up(number, burst)?;
+    pub fn new(guard: &Guard, number: Bignum, burst: Burst) -> Result<Self, Declined> {
+        let moduli = set_up(guard, number, burst)?;
         Ok(Self { number: BignumCopy::new(number)?, checksum: moduli.checksum(), moduli })
     }
 
@@ -109,11 +109,11 @@ impl Held<'static, KeptModulus> {
     }
 }
 
-pub fn of_group(p: Bignum) -> Result<Held<'static, KeptModulus>, Declined> {
+pub fn of_group(guard: &Guard, p: Bignum) -> Result<Held<'static, KeptModulus>, Declined> {
     if let Some(found) = Held::find(&GROUPS, p) {
         return Ok(found);
     }
-    let new = Held::own(KeptModulus::new(p, Burst::Long)?)?;
+    let new = Held::own(KeptModulus::new(guard, p, Burst::Long)?)?;
     let cost = (&TABLE_CACHE, new.heap_bytes());
     Ok(GROUPS.keep(p.address(), new, cost, true))
 }

@@ -8,7 +8,7 @@ use crate::base::counts::Declined;
 use crate::base::recent::{Held, Recent};
 use crate::base::uses::Uses;
 use crate::openssl::rsa_key::{MAX_PRIMES, RsaKey, StockKey, StockMethod};
-use powm::internal::{Burst, CrtKey, Factor, Words, checksum, guard, try_collect, words};
+use powm::internal::{Burst, CrtKey, Factor, Guard, Words, checksum, try_collect, words};
 use powm_counts::Fallback;
 
 static BUDGET: Budget = Budget::new(|| 64_000_000);
@@ -32,7 +32,7 @@ struct Numbers {
 }
 
 impl Numbers {
-    fn read(key: &RsaKey) -> Result<Self, Declined> {
+    fn read(guard: &Guard, key: &RsaKey) -> Result<Self, Declined> {
         let mut lengths = [0; MAX_PRIMES];
         let lengths = &mut lengths[..key.prime_count()];
         for (i, length) in lengths.iter_mut().enumerate() {
@@ -45,11 +45,12 @@ impl Numbers {
             *length = prime;
         }
         accept_lengths(lengths)?;
-        Self::read_padded(key, lengths.iter().fold(0, |len, bits| bits.div_ceil(64).max(len)))
+        Self::read_padded(guard, key, lengths.iter().fold(0, |len, bits| bits.div_ceil(64).max(len)))
     }
 
     /// Fails if a number is longer than `len` words.
-    fn read_padded(key: &RsaKey, len: usize) -> Result<Self, Declined> {
+    fn read_padded(guard: &Guard, key: &RsaKey, len: usize) -> Result<Self, Declined> {
+        guard.reach();
         let mut words = Words::zeroed(3 * len * key.prime_count() + 1)?;
         let (sum, numbers) = words.split_last_mut().ok_or(Fallback::Internal)?;
         for (i, factor) in numbers.chunks_mut(3 * len).enumerate() {
@@ -72,9 +73,9 @@ impl Numbers {
 }
 
 /// The key in powm's form. `may_keep` says that we will hear when it is freed.
-pub fn private(key: &RsaKey, may_keep: bool) -> Result<Held<'static, Private>, Declined> {
+pub fn private(guard: &Guard, key: &RsaKey, may_keep: bool) -> Result<Held<'static, Private>, Declined> {
     if let Some(kept) = PRIVATE.find(key.address()) {
-        let now = Numbers::read_padded(key, kept.numbers.len);
+        let now = Numbers::read_padded(guard, key, kept.numbers.len);
         if now.is_ok_and(|now| words::are_equal(&kept.numbers.words, &now.words) == 1) && kept.n.is(key.n()?)
         {
             return Ok(kept);
@@ -85,7 +86,7 @@ pub fn private(key: &RsaKey, may_keep: bool) -> Result<Held<'static, Private>, D
             return Err(Fallback::Fault.into());
         }
     }
-    let new = set_up(key)?;
+    let new = set_up(guard, key)?;
     if !may_keep {
         return Ok(new);
     }
@@ -99,17 +100,21 @@ pub fn private(key: &RsaKey, may_keep: bool) -> Result<Held<'static, Private>, D
     Ok(held)
 }
 
-fn set_up(key: &RsaKey) -> Result<Held<'static, Private>, Declined> {
-    let (numbers, n) = (Numbers::read(key)?, KeptModulus::new(key.n()?, Burst::Brief)?);
-    let factors = try_collect(numbers.factors().map(Ok::<_, Declined>))?;
-    let crt = guard(|guard| CrtKey::new(guard, &factors, settings().choice))?;
+fn set_up(guard: &Guard, key: &RsaKey) -> Result<Held<'static, Private>, Declined> {
+    let (numbers, n) = (Numbers::read(guard, key)?, KeptModulus::new(guard, key.n()?, Burst::Brief)?);
+    let crt = CrtKey::new(guard, &try_collect(numbers.factors().map(Ok::<_, Declined>))?, settings().choice)?;
     Ok(Held::own(Private { numbers, crt, n })?)
 }
 
 /// A copy of the key for stock to work on, or `None` if memory is short. `may_keep` is as for [`private`].
-pub fn stock_key(key: &RsaKey, method: StockMethod, may_keep: bool) -> Option<Held<'static, StockKey>> {
+pub fn stock_key(
+    guard: &Guard,
+    key: &RsaKey,
+    method: StockMethod,
+    may_keep: bool,
+) -> Option<Held<'static, StockKey>> {
     if let Some(kept) = STOCK_KEYS.find(key.address()) {
-        if kept.key().is_some_and(|copy| are_equal(&copy, key).is_ok_and(|are_equal| are_equal)) {
+        if kept.key().is_some_and(|copy| are_equal(guard, &copy, key).is_ok_and(|are_equal| are_equal)) {
             return Some(kept);
         }
         kept.retire();
@@ -120,7 +125,8 @@ pub fn stock_key(key: &RsaKey, method: StockMethod, may_keep: bool) -> Option<He
     Some(if may_keep { STOCK_KEYS.keep(key.address(), new, (&BUDGET, bytes), true) } else { new })
 }
 
-fn are_equal(a: &RsaKey, b: &RsaKey) -> Result<bool, Declined> {
+fn are_equal(guard: &Guard, a: &RsaKey, b: &RsaKey) -> Result<bool, Declined> {
+    guard.reach();
     let mut same = 1;
     for pair in a.numbers().zip(b.numbers()) {
         same &= match pair {

@@ -7,7 +7,7 @@ use crate::base::counts::Declined;
 use crate::base::recent::{Held, Recent};
 use crate::base::uses::Uses;
 use crate::openssl::bignum::Bignum;
-use powm::internal::{Burst, Choice};
+use powm::internal::{Burst, Choice, Guard};
 use powm_counts::Fallback;
 
 static BUDGET: Budget = Budget::new(|| 16_000_000);
@@ -24,7 +24,7 @@ const MOST_BYTES: usize = 128 << 10;
 ///
 /// OpenSSL has set the modulus up for itself already. A short or small power takes several uses to
 /// repay a second set-up, and goes to stock until then. The very briefest never repays it.
-pub fn earned(n: Bignum, e: Bignum) -> Result<Option<Held<'static, KeptModulus>>, Declined> {
+pub fn earned(guard: &Guard, n: Bignum, e: Bignum) -> Result<Option<Held<'static, KeptModulus>>, Declined> {
     let (bits, is_short) = (n.bits(), e.bits() <= 16);
     let is_named = settings().choice != Choice::Auto;
     if !is_named && bits < 768 && is_short {
@@ -44,7 +44,7 @@ pub fn earned(n: Bignum, e: Bignum) -> Result<Option<Held<'static, KeptModulus>>
         return if pays_at_once { Ok(None) } else { Err(Fallback::NotFaster.into()) };
     }
     USES.reset(n.address());
-    let new = Held::own(KeptModulus::new(n, Burst::Brief)?)?;
+    let new = Held::own(KeptModulus::new(guard, n, Burst::Brief)?)?;
     let cost = (&BUDGET, new.heap_bytes());
     Ok(Some(KEPT.keep(n.address(), new, cost, needed == MANY_USES)))
 }

@@ -1,8 +1,8 @@
 //! Whether, and how, this process accelerates.
 
-use crate::base::{budget::Budget, once::Once};
+use crate::base::{budget::Budget, counts, once::Once};
 use powm::internal::Choice;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use powm_counts::Switch;
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -18,22 +18,26 @@ impl Settings {
 /// Those of the first instance. The hooks cannot tell which library context calls them.
 pub static SETTINGS: Once<Settings> = Once::new();
 pub static TABLE_CACHE: Budget = Budget::new(|| settings().table_cache);
-static IS_ON: AtomicBool = AtomicBool::new(false);
+/// The compiler must keep it whole, for `powm status` to find.
+#[used]
+static SWITCH: Switch = Switch::off();
 
 pub fn settings() -> Settings {
     *SETTINGS.get().unwrap_or(&Settings::DEFAULT)
 }
 
 pub fn is_on() -> bool {
-    IS_ON.load(SeqCst)
+    SWITCH.is_on()
 }
 
 /// Returns what it was.
 pub fn set_on(is_on: bool) -> bool {
-    IS_ON.swap(is_on, SeqCst)
+    SWITCH.set(is_on)
 }
 
-/// The kernel for the usual sizes. It changes if one fails its known-answer test and gives way.
-pub fn kernel_name() -> &'static str {
-    settings().choice.preferred().as_str()
+/// Tells `powm status` the kernel for the usual sizes, which changes if one fails its known-answer test.
+pub fn show_kernel() {
+    let kernel = settings().choice.preferred().as_str();
+    SWITCH.label(kernel);
+    counts::label(kernel);
 }

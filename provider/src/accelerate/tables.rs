@@ -9,7 +9,7 @@ use crate::base::counts::{self, Declined};
 use crate::base::recent::{Charged, Held, Recent};
 use crate::base::uses::Uses;
 use crate::openssl::bignum::{Bignum, BignumCopy, Output};
-use powm::internal::{Comb, Exponents, checksum, guard, try_box};
+use powm::internal::{Comb, Exponents, Guard, checksum, try_box};
 use powm_counts::{Fallback, Operation};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -71,12 +71,12 @@ impl Request<'_> {
     }
 
     /// The table, once use has shown that it will pay. A damaged one is dropped, and is a fault.
-    pub fn table(&self) -> Result<Option<Held<'static, BaseTable>>, Declined> {
+    pub fn table(&self, guard: &Guard) -> Result<Option<Held<'static, BaseTable>>, Declined> {
         let form = (self.bits, self.exponents);
         let samples = [self.modulus, self.base].map(Bignum::sample_vartime);
         let tag = checksum(&[samples[0], samples[1], self.bits as u64, self.exponents as u64]);
         let tag = tag.rotate_left(32) as usize | 1;
-        let Some(table) = TABLES.find(tag) else { return Ok(self.consider_building(tag)) };
+        let Some(table) = TABLES.find(tag) else { return Ok(self.consider_building(guard, tag)) };
         if table.form != form
             || !table.modulus.equals_vartime(self.modulus)
             || !table.base.equals_vartime(self.base)
@@ -94,7 +94,7 @@ impl Request<'_> {
         Ok(Some(table))
     }
 
-    fn consider_building(&self, tag: usize) -> Option<Held<'static, BaseTable>> {
+    fn consider_building(&self, guard: &Guard, tag: usize) -> Option<Held<'static, BaseTable>> {
         // Waiting for a few uses spares a short command, and a peer who floods us with groups.
         // A verification is two requests that share their squarings, so each saves less.
         let (uses, budget, powers_to_build, share_saved) = match self.exponents {
@@ -121,10 +121,8 @@ impl Request<'_> {
         // From here, other threads find the tag and do not build the table again.
         let reservation = TABLES.reserve(tag, true)?;
         let (modulus, base) = (self.modulus.read().ok()?, self.base.read().ok()?);
-        let comb = guard(|guard| {
-            Comb::new(guard, &modulus, settings().choice, &base, self.bits, budget, self.exponents)
-        })
-        .ok()?;
+        let comb =
+            Comb::new(guard, &modulus, settings().choice, &base, self.bits, budget, self.exponents).ok()?;
         counts::add(Operation::TableBuild, Ok(()));
         let bytes = size_of::<Charged<BaseTable>>() + comb.heap_bytes() + 2 * self.modulus.heap_bytes();
         let charge = Some(TABLE_CACHE.charge(bytes, evict)?);
@@ -151,15 +149,23 @@ pub fn drop_damaged(
 
 /// `out = g^exponent mod p` for a group's generator, in a time that depends on `room` and not on
 /// the exponent.
-pub fn pow(out: Output, g: Bignum, exponent: Bignum, room: usize, p: Bignum) -> Result<(), Declined> {
+pub fn pow(
+    guard: &Guard,
+    out: Output,
+    g: Bignum,
+    exponent: Bignum,
+    room: usize,
+    p: Bignum,
+) -> Result<(), Declined> {
     moduli::accept(p)?;
     let exponent = exponent.read_padded(room)?;
     let request = Request { modulus: p, base: g, bits: room, exponents: Exponents::Secret };
-    let Some(table) = request.table()? else {
+    let Some(table) = request.table(guard)? else {
         let base = g.read()?;
-        return moduli::of_group(p)?.write(out, |p, out| moduli::pow(p, out, &base, &exponent, room));
+        return moduli::of_group(guard, p)?
+            .write(out, |p, out| moduli::pow(guard, p, out, &base, &exponent, room));
     };
-    let outcome = out.write(p.bits(), |out| guard(|guard| table.comb.pow(guard, out, &exponent, room)));
+    let outcome = out.write(p.bits(), |out| table.comb.pow(guard, out, &exponent, room));
     drop_damaged(&outcome, [table]);
     outcome
 }

@@ -22,14 +22,13 @@ impl Drop for Mapping {
 }
 
 /// Chooses where the counters live. Without memory for them, nothing is counted.
-pub fn open(kernel: &str) {
+pub fn open() {
     _ = BLOCK.get_or_try(|| {
         // SAFETY: new memory is all zeros.
         let in_memory = || unsafe { map(libc::MAP_ANONYMOUS, -1) };
         let in_file = environment::variable(c"POWM_COUNTS")?.and_then(|path| uncancelled(|| map_file(&path)));
         in_file.or_else(in_memory).map(Mapping).ok_or(Error::OutOfMemory)
     });
-    label(kernel);
 }
 
 /// Opening, reading and closing a file would each act on a pending cancellation, and unwind through us.

@@ -10,6 +10,7 @@ use crate::openssl::dh_key::DhKey;
 use crate::openssl::dispatch;
 use crate::openssl::host::{self, Unfit, is_in_libcrypto};
 use crate::openssl::sys::{self, BIGNUM, BN_CTX, BN_MONT_CTX, DH, OSSL_DISPATCH};
+use powm::internal::Guard;
 use powm_counts::Operation;
 use std::ffi::{c_int, c_void};
 
@@ -81,7 +82,9 @@ unsafe extern "C" fn power(
         let Some(dh) = DhKey::new(key) else { return stock() };
         let is_keygen = base == sys::DH_get0_g(key);
         let work = if is_keygen { dh::public_value } else { dh::shared_secret };
-        let ours = || work(Output::new(out), dh, Bignum::new(base)?, Bignum::new(exponent)?, Bignum::new(p)?);
+        let ours = |guard: &Guard| {
+            work(guard, Output::new(out), dh, Bignum::new(base)?, Bignum::new(exponent)?, Bignum::new(p)?)
+        };
         serve(if is_keygen { Operation::DhKeygen } else { Operation::DhDerive }, ours, stock)
     }
 }
@@ -103,7 +106,7 @@ unsafe extern "C" fn validate<const TYPE: usize>(
                     && is_on()
                     && boundary(false, || dh::check_is_a_power(key, is_quick, passes_full_check)) =>
             {
-                serve(Operation::DhCheck, || dh::check_peer(key), stock)
+                serve(Operation::DhCheck, |guard| dh::check_peer(guard, key), stock)
             }
             _ => stock(),
         }

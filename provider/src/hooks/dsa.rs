@@ -7,6 +7,7 @@ use crate::openssl::bignum::{Bignum, Output};
 use crate::openssl::callback::{Edit, MethodTable};
 use crate::openssl::host::Unfit;
 use crate::openssl::sys::{self, BIGNUM, BN_CTX, BN_MONT_CTX, DSA};
+use powm::internal::Guard;
 use powm_counts::{Fallback, Operation};
 use std::ffi::c_int;
 
@@ -44,8 +45,9 @@ unsafe extern "C" fn sign(
 ) -> c_int {
     // SAFETY: the arguments are OpenSSL's.
     unsafe {
-        let ours = || {
+        let ours = |guard: &Guard| {
             dsa::power_of_nonce(
+                guard,
                 Output::new(out),
                 Bignum::new(g)?,
                 Bignum::new(k)?,
@@ -70,9 +72,9 @@ unsafe extern "C" fn verify(
 ) -> c_int {
     // SAFETY: the arguments are OpenSSL's.
     unsafe {
-        let ours = || {
+        let ours = |guard: &Guard| {
             let powers = [(Bignum::new(g)?, Bignum::new(u1)?), (Bignum::new(y)?, Bignum::new(u2)?)];
-            dsa::product_of_powers(Output::new(out), powers, Bignum::new(p)?, subgroup_order(key)?)
+            dsa::product_of_powers(guard, Output::new(out), powers, Bignum::new(p)?, subgroup_order(key)?)
         };
         serve(Operation::DsaVerify, ours, || sys::BN_mod_exp2_mont(out, g, u1, y, u2, p, context, montgomery))
     }

@@ -8,6 +8,7 @@ use crate::openssl::callback::{Callback, Edit, MethodTable};
 use crate::openssl::host::{Unfit, is_in_libcrypto};
 use crate::openssl::rsa_key::{RsaKey, StockMethod};
 use crate::openssl::sys::{self, BIGNUM, BN_CTX, BN_MONT_CTX, RSA};
+use powm::internal::{Guard, guard};
 use powm_counts::Operation;
 use std::ffi::c_int;
 
@@ -75,9 +76,9 @@ unsafe extern "C" fn crt(
         let may_keep = is_on() && hooks.finish.is_ours_in(method);
         serve(
             Operation::RsaPrivate,
-            || rsa::private(Output::new(out), Bignum::new(input)?, &numbers, may_keep),
+            |guard| rsa::private(guard, Output::new(out), Bignum::new(input)?, &numbers, may_keep),
             || {
-                accelerate::stock_key(&numbers, hooks.stock_method, may_keep)
+                guard(|guard| accelerate::stock_key(guard, &numbers, hooks.stock_method, may_keep))
                     .map_or(0, |copy| stock(copy.as_ptr()))
             },
         )
@@ -105,13 +106,13 @@ unsafe extern "C" fn power(
             [false, false, false] => Some(Operation::RsaPublic),
             _ => None,
         };
-        let ours = || {
+        let ours = |guard: &Guard| {
             let (out, base, exponent, n) =
                 (Output::new(out), Bignum::new(base)?, Bignum::new(exponent)?, Bignum::new(n)?);
             if operation != Some(Operation::RsaPublic) {
-                return rsa::flagged(out, base, exponent, n);
+                return rsa::flagged(guard, out, base, exponent, n);
             }
-            hooks.signature.receive(n.address(), |bytes| rsa::public(out, base, bytes, exponent, n))
+            hooks.signature.receive(n.address(), |bytes| rsa::public(guard, out, base, bytes, exponent, n))
         };
         serve(operation, ours, || sys::BN_mod_exp_mont(out, base, exponent, n, context, montgomery))
     }

@@ -61,7 +61,8 @@ pub fn settle() {
 fn switch_on() -> Result<(), Unfit> {
     hooks::install().inspect_err(|&unfit| _ = FAILED_EDIT.get_or_try(|| Ok::<_, Error>(unfit)))?;
     forks::watch();
-    counts::open(state::kernel_name());
+    counts::open();
+    state::show_kernel();
     state::set_on(true);
     Ok(())
 }

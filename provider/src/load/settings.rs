@@ -1,6 +1,6 @@
 //! An instance's settings: from the environment, else from its config section.
 
-use super::inert::Inert;
+use super::{cpu_mask, inert::Inert};
 use crate::accelerate::state::Settings;
 use crate::base::environment::variable;
 use crate::openssl::upcalls::Upcalls;
@@ -16,6 +16,7 @@ fn setting(upcalls: &Upcalls, name: &CStr, keys: [&'static CStr; 2]) -> Result<O
 }
 
 pub fn read(upcalls: &Upcalls) -> Result<Settings, Inert> {
+    cpu_mask::apply()?;
     let kernel = setting(upcalls, c"POWM_KERNEL", [c"kernel", c"settings.kernel"])?;
     let table_cache = setting(upcalls, c"POWM_TABLE_CACHE", [c"table_cache", c"settings.table_cache"])?;
     let table_cache = table_cache.map_or(Some(Settings::DEFAULT.table_cache), |text| parse_size(&text));

@@ -90,6 +90,38 @@ TOPIC(small_thread_stack)
     CHECK(pthread_create(&thread, &attributes, run_thread, NULL) == 0 && pthread_join(thread, NULL) == 0);
 }
 
+/* Each use has its own thread. The first sets the key up and tests the kernel, and the 33rd blinds anew. */
+static void *sign_once(void *key)
+{
+    static struct blob signature;
+
+    CHECK(apply(key, EVP_PKEY_sign_init_ex, EVP_PKEY_sign, NULL, message, sizeof message, &signature) == 1);
+    return &signature;
+}
+
+TOPIC(smallest_thread_stack)
+{
+    static const struct rsa_shape rsa_3072 = {3072, {{MIXED, 1536, 302}, {MIXED, 1536, 1032}}};
+    const struct rsa_shape *shapes[] = {&rsa_2048, &rsa_three_primes, &rsa_3072, &rsa_4096};
+    pthread_attr_t attributes;
+    pthread_t thread;
+
+    CHECK(pthread_attr_init(&attributes) == 0 &&
+          pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN) == 0);
+    for (size_t i = 0; i < COUNT(shapes); i++) {
+        struct rsa_parts parts = rsa_parts(shapes[i], NULL);
+        EVP_PKEY *key = rsa_key(&parts, IMPORTED);
+        struct blob *signature;
+
+        for (int use = 0; use < 34; use++)
+            EXPECT(RSA_PRIVATE, ACCELERATED,
+                   CHECK(pthread_create(&thread, &attributes, sign_once, key) == 0 &&
+                         pthread_join(thread, (void **)&signature) == 0));
+        show_bytes("signature", signature->data, signature->size);
+        EVP_PKEY_free(key);
+    }
+}
+
 /* A job's stack is on the heap, with no guard page, so this one paints its own and measures. */
 static int measure_job(void *unused)
 {

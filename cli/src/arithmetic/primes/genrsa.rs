@@ -3,11 +3,10 @@
 use std::io::Write;
 
 use anyhow::{Context as _, Result, ensure};
-use crypto_bigint::{BoxedUint, ConcatenatingMul as _, Lcm as _, NonZero, Resize as _};
 use pkcs8::der::asn1::{OctetStringRef, UintRef};
 use pkcs8::der::zeroize::Zeroizing;
 use pkcs8::{LineEnding, PrivateKeyInfoRef, SecretDocument};
-use powm::{CrtKey, Error, Kernel, Number, OddModulus, PrimeKind};
+use powm::{CrtKey, Kernel, Number, OddModulus, Primes};
 
 use super::{output::OutOption, search::Search};
 use crate::{files, input::within};
@@ -27,85 +26,52 @@ pub fn print(options: Options, out: &mut impl Write) -> Result<()> {
     let destination = options.out.check()?;
     let pem = {
         let search = Search::for_primes(2)?;
-        let prime = |bits| search.run(|| false, |primes| primes.generate(bits, PrimeKind::RsaFactor));
-        generate(options.bits, search.kernel, prime)?
+        search.run(|| false, |primes| Ok(generate(options.bits, search.kernel, primes)))??
     };
     destination.write(&pem, files::PRIVATE, out)
 }
 
-/// A new key in PEM, tested on `kernel`. `prime` finds a [`PrimeKind::RsaFactor`] of a given length.
-pub fn generate(
-    bits: usize,
-    kernel: Option<Kernel>,
-    mut prime: impl FnMut(usize) -> Result<Number, Error>,
-) -> Result<Zeroizing<String>> {
+/// A new key in PEM, tested on `kernel`.
+pub fn generate(bits: usize, kernel: Option<Kernel>, primes: &mut Primes) -> Result<Zeroizing<String>> {
     loop {
-        if let Some(key) = Key::new(prime(bits.div_ceil(2))?, prime(bits / 2)?, bits)? {
+        let key = Key::new(primes.generate_rsa(bits, false)?)?;
+        // The standard refuses a `d` of half the length, which comes less than once in 2^900.
+        if UintRef::new(&Zeroizing::new(key.0[2].to_be_bytes()))?.as_bytes().len() > bits / 16 + 2 {
             key.test(kernel).context("the new key failed its test; this machine computes wrongly")?;
             return key.encode();
         }
     }
 }
 
-/// The numbers of PKCS #1. All the arithmetic on them is in constant time.
-struct Key {
-    n: Number,
-    d: Number,
-    primes: [Number; 2],
-    exponents: [Number; 2],
-    coefficient: Number,
-}
+/// The numbers of PKCS #1, in its order.
+struct Key([Number; 8]);
 
 impl Key {
-    /// `None` if the primes are too close or `d` is too small, which happens less than once in 2^90.
-    fn new(p: Number, q: Number, bits: usize) -> Result<Option<Self>> {
-        let half = bits.div_ceil(2) as u32;
-        let [wide_p, wide_q] = [&p, &q].map(|prime| Zeroizing::new(BoxedUint::from(prime).resize(half)));
-        let one = BoxedUint::one_with_precision(half);
-        let gap = one.shl(half - 100);
-        let distances = [wide_p.wrapping_sub(&*wide_q), wide_q.wrapping_sub(&*wide_p)].map(Zeroizing::new);
-        if distances.iter().any(|distance| **distance <= gap) {
-            return Ok(None);
-        }
-
-        let nonzero =
-            |x: BoxedUint| NonZero::new(x).into_option().map(Zeroizing::new).context("a prime is 1");
-        let orders = [nonzero(wide_p.wrapping_sub(&one))?, nonzero(wide_q.wrapping_sub(&one))?];
-        let order = nonzero(orders[0].lcm(&orders[1]))?;
-        let e = BoxedUint::from(PUBLIC_EXPONENT).resize(order.bits_precision());
-        let d = Zeroizing::new(e.invert_mod(&order).into_option().context("e has no inverse")?);
-        if *d <= BoxedUint::one_with_precision(d.bits_precision()).shl(half) {
-            return Ok(None);
-        }
-        Ok(Some(Self {
-            n: (&wide_p.concatenating_mul(&*wide_q)).into(),
-            d: (&*d).into(),
-            exponents: orders.map(|order| (&*Zeroizing::new(d.rem(&*order))).into()),
-            // An inverse uses no kernel.
-            coefficient: OddModulus::with_kernel(&p, Kernel::Portable)?.invert(&q)?,
-            primes: [p, q],
-        }))
+    fn new((p, q): (Number, Number)) -> Result<Self> {
+        // None of this arithmetic gains from another kernel.
+        let set_up = |prime| OddModulus::with_kernel(prime, Kernel::Portable);
+        let (odd_p, odd_q, e) = (set_up(&p)?, set_up(&q)?, PUBLIC_EXPONENT.into());
+        let [d, dp, dq, coefficient] = CrtKey::private_values(&odd_p, &odd_q, &e)?;
+        let n = CrtKey::new(&[&odd_p, &odd_q], &d, &e)?.modulus();
+        Ok(Self([n, e, d, p, q, dp, dq, coefficient]))
     }
 
     /// Signs with each form of the private key, and checks with the public one.
     fn test(&self, kernel: Option<Kernel>) -> Result<()> {
-        let Self { n, d, primes: [p, q], exponents: [dp, dq], coefficient } = self;
+        let [n, e, d, p, q, dp, dq, coefficient] = &self.0;
         let set_up =
             |n| kernel.map_or_else(|| OddModulus::new(n), |kernel| OddModulus::with_kernel(n, kernel));
         let (n, p, q) = (set_up(n)?, set_up(p)?, set_up(q)?);
-        let (e, message) = (PUBLIC_EXPONENT.into(), 0x0123_4567_89ab_cdef.into());
-        for key in [CrtKey::from_crt_values(&p, &q, dp, dq, coefficient, &e)?, CrtKey::new(&[&p, &q], d, &e)?]
-        {
-            ensure!(n.pow_vartime(&key.pow(&message)?, &e)? == message, "a signature is wrong");
+        let message = 0x0123_4567_89ab_cdef.into();
+        for key in [CrtKey::from_crt_values(&p, &q, dp, dq, coefficient, e)?, CrtKey::new(&[&p, &q], d, e)?] {
+            ensure!(n.pow_vartime(&key.pow(&message)?, e)? == message, "a signature is wrong");
         }
         Ok(())
     }
 
     /// PKCS #8, as OpenSSL 3 writes it.
     fn encode(&self) -> Result<Zeroizing<String>> {
-        let Self { n, d, primes: [p, q], exponents: [dp, dq], coefficient } = self;
-        let numbers = [n, &PUBLIC_EXPONENT.into(), d, p, q, dp, dq, coefficient];
-        let bytes = numbers.map(|number| Zeroizing::new(number.to_be_bytes()));
+        let bytes = self.0.each_ref().map(|number| Zeroizing::new(number.to_be_bytes()));
         let field = |i: usize| UintRef::new(&bytes[i]);
         let key = SecretDocument::encode_msg(&pkcs1::RsaPrivateKeyRef {
             modulus: field(0)?,
@@ -123,42 +89,13 @@ impl Key {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use num_bigint::BigUint;
-
-    use super::*;
-
-    /// The first prime from `n` up that suits the exponent.
-    fn prime_from(n: BigUint) -> Number {
-        let odd = std::iter::successors(Some(n | BigUint::from(1u8)), |n| Some(n + 2u8));
-        let mut suitable = odd.filter(|n| n % PUBLIC_EXPONENT != 1u8.into()).map(|n| Number::from(&n));
-        suitable.find(|n| powm::is_prime(n).unwrap()).unwrap()
-    }
-
-    fn key(distance: BigUint, swapped: bool) -> Option<Key> {
-        let low = BigUint::from(3u8) << 254;
-        let [p, q] = [&low + distance, low].map(prime_from);
-        (if swapped { Key::new(q, p, 512) } else { Key::new(p, q, 512) }).unwrap()
-    }
-
-    #[test]
-    fn close_primes_make_no_key() {
-        for swapped in [false, true] {
-            let key = |distance: u32| key(BigUint::from(distance) << 146, swapped);
-            assert!(key(0).is_none() && key(1023).is_none() && key(1025).is_some());
-        }
-    }
-
-    #[test]
-    fn the_test_finds_a_fault_in_any_number() {
-        for i in 0..7 {
-            let mut key = key(BigUint::from(1u8) << 200, false).unwrap();
-            key.test(None).unwrap();
-            let Key { n, d, primes: [p, q], exponents: [dp, dq], coefficient } = &mut key;
-            let number = [n, d, p, q, dp, dq, coefficient].into_iter().nth(i).unwrap();
-            *number = (&(BigUint::from(&*number) ^ BigUint::from(16u8))).into();
-            assert!(key.test(None).is_err(), "{i}");
-        }
+#[test]
+fn the_test_finds_a_fault_in_any_number() {
+    let sound = Key::new(powm::generate_rsa_primes(512, false).unwrap()).unwrap();
+    sound.test(None).unwrap();
+    for i in 0..8 {
+        let mut key = Key(sound.0.clone());
+        key.0[i] = (&(num_bigint::BigUint::from(&key.0[i]) ^ num_bigint::BigUint::from(16u8))).into();
+        assert!(key.test(None).is_err(), "{i}");
     }
 }
