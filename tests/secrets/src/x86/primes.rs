@@ -32,7 +32,8 @@ pub fn search(
         taint(out);
         Ok(())
     };
-    let limit = if choice == "fma-256".parse()? && super::taint::is_under_valgrind() { 0.02 } else { 20.0 };
+    let limit =
+        if "fma-256".parse() == Ok(choice) && super::taint::is_under_valgrind() { 0.02 } else { 20.0 };
     let mut watch =
         |progress| if progress < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
     let mut primes = Primes::new().choice(choice).random(&mut source).watch(&mut watch);
