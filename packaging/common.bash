@@ -93,7 +93,8 @@ stage() {
     install -D -m 644 -t "$prefix/share/zsh/site-functions" "$assets/completions/_powm"
     install -D -m 644 -t "$prefix/share/doc/powm" LICENSE {CHANGELOG,SECURITY}.md
     cp -R --no-preserve=mode docs/. "$prefix/share/doc/powm"
-    install -D -m 644 -t "$prefix/share/doc/powm/examples" conf/*
+    install -D -m 644 -t "$prefix/share/doc/powm/examples" conf/{powm.cnf,powm-alerts.yml,systemd.conf}
+    install -D -m 644 -t "$prefix/lib/systemd/system" conf/powm-metrics@.*
     notices > "$prefix/share/doc/powm/THIRD-PARTY-LICENSES"
 }
 

@@ -40,6 +40,7 @@ cp -a %{_topdir}/tree/usr %{buildroot}
 %defattr(-, root, root)
 /usr/bin/powm
 /usr/include/*
+/usr/lib/systemd/system/*
 /usr/lib64/*.{a,so,so.*}
 /usr/lib64/ossl-modules/powm.so
 /usr/lib64/pkgconfig/*

@@ -7,6 +7,7 @@ pub mod bench;
 mod cache;
 pub mod config;
 mod executable;
+pub mod export;
 mod files;
 pub mod libcrypto;
 pub mod module;

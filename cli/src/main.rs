@@ -7,7 +7,7 @@ use clap::{CommandFactory, Parser, error};
 use powm_cli::arithmetic::primes::{dhparam, genrsa, prime};
 use powm_cli::arithmetic::{WrongCall, calibrate, exp, sqr, verify};
 use powm_cli::switch::{disable, enable};
-use powm_cli::{assets, bench, config::probe, run, status};
+use powm_cli::{assets, bench, config::probe, export, run, status};
 use signal_hook::{consts::SIGPIPE, low_level::emulate_default_handler};
 
 /// Faster RSA, DSA and Diffie-Hellman for programs that use OpenSSL 3 or 4
@@ -23,6 +23,8 @@ enum Command {
     Enable(enable::Options),
     /// Undo `powm enable`
     Disable(disable::Options),
+    /// Write the module and a config to a folder, for a container that has no powm of its own
+    Export(export::Options),
     /// Say whether powm is active and why not, or what it has done in a running server
     #[command(after_help = "The exit status is 0 if powm is active, and 1 if not.")]
     Status(status::Options),
@@ -54,6 +56,7 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Run(options) => match run::run(options)? {},
         Command::Enable(options) => enable::print(options, out)?,
         Command::Disable(options) => disable::print(options, out)?,
+        Command::Export(options) => export::print(options, out)?,
         Command::Status(options) => return Ok(u8::from(!status::print(options, out)?).into()),
         Command::Exp(options) => exp::print(options, out)?,
         Command::Sqr(options) => sqr::print(options, out)?,

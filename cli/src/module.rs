@@ -42,9 +42,19 @@ impl Files {
             .map(|(path, _)| &**path)
     }
 
+    /// Fails where another user could change them.
     pub fn install(&self) -> Result<()> {
+        self.install_with(|directory| files::safe_directory(directory).map(drop))
+    }
+
+    /// For a folder whose other writers the operator trusts.
+    pub fn install_anywhere(&self) -> Result<()> {
+        self.install_with(files::make_directory)
+    }
+
+    fn install_with(&self, make_directory: impl Fn(&Path) -> Result<()>) -> Result<()> {
         self.0.iter().try_for_each(|(path, bytes)| {
-            files::safe_directory(path.parent().context("not a file's path")?)?;
+            make_directory(path.parent().context("not a file's path")?)?;
             files::install(path, bytes, PUBLIC)
         })
     }

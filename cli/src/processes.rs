@@ -1,10 +1,15 @@
 //! What running processes have loaded, as `/proc` shows it.
 
 use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::{ffi::OsStrExt, fs::FileExt, fs::MetadataExt};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use procfs::process::{MMapPath, MemoryMap, Process};
+use elf::{abi::PT_LOAD, endian::AnyEndian, file::FileHeader, segment::SegmentTable};
+use powm_counts::{Block, Counts};
+use procfs::ProcResult;
+use procfs::process::{MMPermissions, MMapPath, MemoryMap, Process};
+use rustix::time::{ClockId, clock_gettime};
 
 const DELETED: &[u8] = b" (deleted)";
 
@@ -33,4 +38,71 @@ pub fn libcryptos(process: &Process) -> Vec<PathBuf> {
 /// The `OPENSSL_CONF` that a process started with, unless it has written its title over that.
 pub fn named_config(process: &Process) -> Option<PathBuf> {
     process.environ().ok()?.remove(OsStr::new("OPENSSL_CONF")).map(PathBuf::from)
+}
+
+/// Whether a file, or a link at its path, has been changed or put in place since a process started.
+pub fn is_older_than(process: &Process, file: &Path) -> bool {
+    let seconds = |clock| Duration::try_from(clock_gettime(clock)).unwrap_or_default().as_secs_f64();
+    let boot = seconds(ClockId::Realtime) - seconds(ClockId::Boottime);
+    process.stat().is_ok_and(|stat| {
+        let start = boot + stat.starttime as f64 / procfs::ticks_per_second() as f64;
+        let mut versions = [file.metadata(), file.symlink_metadata()].into_iter().flatten();
+        versions.any(|file| file.ctime() as f64 + file.ctime_nsec() as f64 / 1e9 > start)
+    })
+}
+
+/// One set of powm's counters in a process's memory.
+pub struct Counters {
+    /// The device and the inode, which are the same in all processes that share them.
+    pub identity: ((i32, i32), u64),
+    pub counts: Counts,
+    pub is_in_file: bool,
+}
+
+fn may_hold_counters(map: &MemoryMap) -> bool {
+    let size = size_of::<Block>().next_multiple_of(procfs::page_size() as usize);
+    // Reading a device's memory can have effects. Anonymous shared memory shows as /dev/zero.
+    let is_device =
+        |file: &Path| file.starts_with("/dev") && !file.starts_with("/dev/shm") && file != "/dev/zero";
+    map.perms.contains(MMPermissions::SHARED | MMPermissions::WRITE)
+        && map.address.1 - map.address.0 == size as u64
+        && !mapped_file(map).is_some_and(is_device)
+}
+
+pub fn counters(process: &Process) -> ProcResult<Vec<Counters>> {
+    let mut found = Vec::new();
+    for map in process.maps()?.iter().filter(|map| may_hold_counters(map)) {
+        let mut bytes = vec![0; size_of::<Block>()];
+        if let Ok(counts) =
+            process.mem()?.read_exact_at(&mut bytes, map.address.0).and_then(|()| Counts::parse(&bytes))
+        {
+            let is_in_file = mapped_file(map) != Some("/dev/zero".as_ref());
+            found.push(Counters { identity: (map.dev, map.inode), counts, is_in_file });
+        }
+    }
+    Ok(found)
+}
+
+/// The variables that start as zeros, of the library whose first mapping this is.
+fn zeroed_variables(process: &Process, first: &MemoryMap) -> Option<Vec<u8>> {
+    let read = |address: u64, length: u64| {
+        // The process may have forged the length.
+        let mut bytes = vec![0; length.min(1 << 20) as usize];
+        process.mem().ok()?.read_exact_at(&mut bytes, address).ok().map(|()| bytes)
+    };
+    let page = read(first.address.0, 4096)?;
+    let (ident, tail) = page.split_at(elf::abi::EI_NIDENT);
+    let header = FileHeader::<AnyEndian>::parse_tail(elf::file::parse_ident(ident).ok()?, tail).ok()?;
+    let table = SegmentTable::new(header.endianness, header.class, page.get(header.e_phoff as usize..)?);
+    let data = table.iter().take(header.e_phnum.into()).filter(|segment| segment.p_type == PT_LOAD).last()?;
+    let start = first.address.0.checked_add(data.p_vaddr)?.checked_add(data.p_filesz)?;
+    read(start & !7, data.p_memsz.checked_sub(data.p_filesz)?)
+}
+
+/// Whether a process has called the libcrypto whose first mapping this is, and not only linked it. Its first
+/// call makes locks, and until then none of its variables holds an address. In doubt, the answer is yes.
+pub fn has_started_library(process: &Process, maps: &[MemoryMap], first: &MemoryMap) -> bool {
+    let is_address = |word: u64| maps.iter().any(|map| (map.address.0..map.address.1).contains(&word));
+    zeroed_variables(process, first)
+        .is_none_or(|bytes| bytes.as_chunks().0.iter().any(|&word| is_address(u64::from_ne_bytes(word))))
 }

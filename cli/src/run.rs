@@ -74,11 +74,14 @@ fn extend(base: &Path, library: Option<&Path>, libcrypto: Libcrypto, cache: &Cac
     let (block, idle) = match known.filter(|block| block.directory == directory) {
         Some(block) => block.files().install().map(|()| (block, None))?,
         None => {
-            let (block, after) = Block::install(library, &text, &Probe::all(library, &text)?, &directory)?;
-            if after.kernel().is_ok() && directory.to_str().is_some() {
+            let before = Probe::all(library, &text)?;
+            let block = Block::plan(&text, &before, &directory)?;
+            block.files().install()?;
+            let idle = block.check(library, &text, &before)?;
+            if idle.is_none() && directory.to_str().is_some() {
                 files::install(&record, &serde_json::to_vec(&block)?, PRIVATE)?;
             }
-            (block, after.kernel().err())
+            (block, idle)
         }
     };
     Ok(Extended { path: cache.store(&block.add_to(&text), mode)?, idle })

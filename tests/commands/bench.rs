@@ -21,6 +21,7 @@ fn measure(command: &mut Command, rows: &[&str]) -> Value {
         }
     }
     assert!(report["verdict"].as_str().unwrap().contains("powm"));
+    assert_eq!(report["faster"], report["verdict"].as_str().unwrap().starts_with("Enable"));
     report
 }
 

@@ -6,6 +6,7 @@ mod cache;
 mod calls;
 mod configs;
 mod enable;
+mod export;
 mod numbers;
 mod primes;
 mod proofs;

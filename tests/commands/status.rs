@@ -1,12 +1,12 @@
 //! `powm status` for a config and for a file of counters. `tests/servers` has `--pid`.
 
-use std::fs;
+use std::{fs, path::Path};
 
 use serde_json::json;
 
 use crate::calls::{SIGN, fails, inactive, quietly, status};
 use crate::configs::{config, properties, providers};
-use crate::support::{Sandbox, installations};
+use crate::support::{Sandbox, installations, succeed};
 
 #[test]
 fn an_enabled_config_is_described_in_each_format() {
@@ -87,6 +87,7 @@ fn a_finished_jobs_counters_are_read_from_its_file() {
         metrics.contains("powm_accelerated_total{operation=\"rsa_private\",service=\"night\\\"ly\"} 2\n"),
         "{metrics}"
     );
+    assert!(!metrics.contains("powm_active"), "a file cannot tell: {metrics}");
     fails(&mut sandbox.powm(&["status", "--counts", "rsa.pem"]), 1, "not a version 1 block");
 }
 
@@ -114,6 +115,54 @@ fn a_dead_process_is_a_zero_in_the_metrics() {
     let metrics = String::from_utf8(output.stdout).unwrap();
     assert!(metrics.contains("\npowm_active{kernel=\"\",service=\"web\"} 0\n"), "{metrics}");
     assert_eq!(output.status.code(), Some(1));
+}
+
+#[test]
+fn a_check_that_fails_still_gives_json_and_metrics() {
+    let sandbox = Sandbox::new();
+    for (options, cause) in [
+        (["--config", "gone.cnf"], "No such file"),
+        (["--counts", "rsa.pem"], "not a version 1 block"),
+        (["--service", "powm-test-no-such-unit"], "systemd"),
+    ] {
+        let found = status(sandbox.powm(&["status"]).args(options));
+        assert!(
+            found.get("active").unwrap().is_null() && found["reason"].as_str().unwrap().contains(cause),
+            "{found}"
+        );
+        let output =
+            sandbox.powm(&["status", "--prometheus", "--label", "web"]).args(options).output().unwrap();
+        assert!(output.stdout.ends_with(b"\npowm_active{kernel=\"\",service=\"web\"} 0\n"), "{output:?}");
+        assert_eq!(output.status.code(), Some(1));
+    }
+}
+
+#[test]
+fn powm_is_not_active_where_another_provider_gets_the_work() {
+    let sandbox = Sandbox::new();
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/bystanders/rival.c");
+    succeed(sandbox.command("cc").args(["-shared", "-fPIC", "-o", "rival.so"]).arg(source));
+    let list = providers(&["default"])
+        + &format!(
+            "rival = rival\nrival::module = {}\nrival::activate = 1\n",
+            sandbox.path("rival.so").display()
+        );
+    for (query, is_active) in [("?provider=default", true), ("?provider=rival", false)] {
+        sandbox.write("test.cnf", &config(&(properties(query) + &list)));
+        let warning = succeed(&mut sandbox.enable("test.cnf")).stderr;
+        let found = status(&mut sandbox.powm(&["status", "--config", "test.cnf"]));
+        assert_eq!(found["active"], is_active, "{found}");
+        for text in [warning, found["reason"].to_string()] {
+            assert_eq!(text.contains("another provider gets the work"), !is_active, "{text}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs promtool"]
+fn the_alerts_fire_on_trouble_alone_needs_promtool() {
+    let rules = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/commands/alerts.yml");
+    succeed(Sandbox::new().command("promtool").args(["test", "rules"]).arg(rules));
 }
 
 #[test]

@@ -46,6 +46,12 @@ fn an_update_of_openssl_goes_through_needs_namespaces_and_dpkg() {
 
 #[test]
 #[ignore = "needs namespaces"]
+fn a_service_is_active_if_its_next_process_would_be_needs_namespaces() {
+    scenario(&Sandbox::new(), "idle");
+}
+
+#[test]
+#[ignore = "needs namespaces"]
 fn servers_that_clear_their_environment_get_the_line_to_add_needs_namespaces() {
     scenario(&Sandbox::new(), "launchers");
 }

@@ -112,6 +112,27 @@ fn zeros_are_explained_and_a_replaced_module_calls_for_a_restart_needs_python3()
 
 #[test]
 #[ignore = "needs python3"]
+fn a_restart_is_due_after_a_disable_and_after_an_enable_needs_python3() {
+    let sandbox = Sandbox::enabled();
+    let script =
+        "import ssl, sys; ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT); print(flush=True); sys.stdin.read()";
+    let disable = sandbox.powm(&["disable", "--config", "enabled.cnf"]);
+    for (mut switch, state) in [(disable, "disabled"), (sandbox.enable("enabled.cnf"), "enabled")] {
+        // Times of files and of processes are known to a clock tick.
+        let pause = || std::thread::sleep(std::time::Duration::from_millis(50));
+        pause();
+        while_running(sandbox.server(PYTHON).args(["-c", script]), |pid| {
+            assert!(status(&mut sandbox.status_of(pid))["restart_due"].is_null());
+            pause();
+            quietly(&mut switch);
+            let due = &status(&mut sandbox.status_of(pid))["restart_due"];
+            assert_eq!(due, &format!("powm has been {state} since it started"));
+        });
+    }
+}
+
+#[test]
+#[ignore = "needs python3"]
 fn a_parent_on_stock_is_not_hidden_by_its_child_needs_python3() {
     let sandbox = Sandbox::enabled();
     let use_tls = "import ssl, subprocess, sys; ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)";

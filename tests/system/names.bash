@@ -50,7 +50,10 @@ says "openssl (pid $server) keeps powm, as it reads $PWD/own.cnf" "$POWM" disabl
 
 "$POWM" enable
 "$POWM" enable --service shell
+says $'the whole system: active\nshell.service: active' "$POWM" status --all
+says '"service": "shell.service"' "$POWM" status --all --json
 OPENSSL_CONF=own.cnf says '"changed": true' "$POWM" disable --all --json
 has_nothing_enabled
 says '"changed": false' "$POWM" disable --all --json
+refuses '"enabled": []' "$POWM" status --all --json
 says 'is active' "$POWM" status --config own.cnf

@@ -29,7 +29,7 @@ is_allowed TemporaryFileSystem=/etc:ro BindReadOnlyPaths=/etc/ssl:/etc/ssl:rbind
 printf '#OPENSSL_CONF=/srv/old.cnf\r\nMY_OPENSSL_CONF=x\r\n' > /etc/web.env
 is_allowed 'EnvironmentFiles=/etc/missing.env (ignore_errors=yes)' 'EnvironmentFiles=/etc/web.env (ignore_errors=no)'
 printf ' OPENSSL_CONF = "/srv/own.cnf"\r\n' >> /etc/web.env
-is_refused '/etc/web.env sets OPENSSL_CONF=/srv/own.cnf' 'EnvironmentFiles=/etc/w*.env (ignore_errors=no)'
+is_refused '/etc/web.env has OPENSSL_CONF=/srv/own.cnf' 'EnvironmentFiles=/etc/w*.env (ignore_errors=no)'
 is_refused UnsetEnvironment 'UnsetEnvironment=A OPENSSL_CONF'
 is_refused 'OPENSSL_CONF=/srv/own.cnf already' "$(starting /usr/bin/env OPENSSL_CONF=/srv/own.cnf openssl)"
 

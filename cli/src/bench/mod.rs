@@ -173,11 +173,13 @@ impl Arena {
         let progress = ProgressBar::new(rows.len() as u64).with_finish(ProgressFinish::AndClear);
         let rows = progress.wrap_iter(rows.iter()).map(|&row| self.measure(row, time).context(row));
         let rows: Vec<_> = rows.collect::<Result<_>>()?;
+        let (faster, verdict) = verdict::verdict(&rows);
         Ok(Report {
             cpu: report::cpu_name(),
             openssl: self.stock.libcrypto.version(),
             kernel: self.kernel.clone(),
-            verdict: verdict::verdict(&rows),
+            faster,
+            verdict,
             rows,
         })
     }

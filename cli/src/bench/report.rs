@@ -16,6 +16,8 @@ pub struct Report {
     pub openssl: String,
     pub kernel: String,
     pub rows: Vec<Figures>,
+    /// Whether the verdict is to enable powm.
+    pub faster: bool,
     pub verdict: String,
 }
 

@@ -12,18 +12,20 @@ fn span(rows: &[&Figures]) -> String {
     if low == high { low } else { format!("{low} to {high}") }
 }
 
-pub fn verdict(rows: &[Figures]) -> String {
+/// Whether powm is faster in some row and slower in none, and the sentence that says so.
+pub fn verdict(rows: &[Figures]) -> (bool, String) {
     let select = |keep: fn(&Figures) -> bool| rows.iter().filter(|row| keep(row)).collect::<Vec<_>>();
     let faster = select(|row| row.accelerated && row.median_ratio >= NOISE);
     let slower = select(|row| row.median_ratio <= 1.0 / NOISE);
     let names = slower.iter().map(|row| &*row.name).collect::<Vec<_>>().join(", ");
     let gain = format!("{} as fast as stock in {} of {} rows", span(&faster), faster.len(), rows.len());
-    match (faster.is_empty(), slower.is_empty()) {
+    let sentence = match (faster.is_empty(), slower.is_empty()) {
         (false, true) => format!("Enable powm for this work: it is {gain}, and slower in none."),
         (false, false) => format!("It depends on your work: powm is {gain}, but slower in {names}."),
         (true, true) => "Leave powm off for this work: it is no faster than stock.".into(),
         (true, false) => format!("Leave powm off for this work: it is slower than stock in {names}."),
-    }
+    };
+    (!faster.is_empty() && slower.is_empty(), sentence)
 }
 
 #[cfg(test)]
@@ -39,7 +41,9 @@ mod tests {
             median_ratio: ratio,
             accelerated: true,
         };
-        verdict(&ratios.iter().map(row).collect::<Vec<_>>())
+        let (is_faster, sentence) = verdict(&ratios.iter().map(row).collect::<Vec<_>>());
+        assert_eq!(is_faster, sentence.starts_with("Enable"));
+        sentence
     }
 
     #[test]

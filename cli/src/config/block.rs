@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Error, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::lines::{ParserState, Settings};
@@ -140,19 +140,12 @@ impl Block {
         module::Files::new(&self.directory, self.parts.iter().flat_map(|part| part.files(&self.directory)))
     }
 
-    /// Plans a block, installs its files and checks what it does to `config`, which `before` describes.
-    /// Also returns what ordinary programs then get.
-    pub fn install(
-        libcrypto: Option<&Path>,
-        config: &[u8],
-        before: &[Probe],
-        directory: &Path,
-    ) -> Result<(Self, Probe)> {
-        let block = Self::plan(config, before, directory)?;
-        block.files().install()?;
-        let mut after = Probe::all(libcrypto, &block.add_to(config))?;
-        block.verify(before, &after)?;
-        Ok((block, after.swap_remove(0)))
+    /// Checks what the block, whose files are in place, does to `config`, which `before` describes. Returns
+    /// why powm then does no work for ordinary programs, if it does none.
+    pub fn check(&self, libcrypto: Option<&Path>, config: &[u8], before: &[Probe]) -> Result<Option<Error>> {
+        let after = Probe::all(libcrypto, &self.add_to(config))?;
+        self.verify(before, &after)?;
+        Ok(after[0].kernel().err())
     }
 
     /// The text of `config` with this block in it.
@@ -224,6 +217,7 @@ mod tests {
             wants_fips: false,
             module: None,
             module_error: None,
+            bypass: None,
         }
     }
 

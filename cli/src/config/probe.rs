@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fmt};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, anyhow, ensure};
+use powm_counts::Operation;
+use procfs::process::Process;
 use serde::{Deserialize, Serialize};
 
 use super::lines::ParserState;
-use crate::libcrypto::{Conf, Context, Libcrypto, Sections};
+use crate::libcrypto::{Conf, Context, Key, Libcrypto, Part, Sections};
 use crate::module::{self, PROVIDER};
+use crate::processes;
 
 pub const SUBCOMMAND: &str = "internal-probe";
 
@@ -36,6 +39,8 @@ pub struct Probe {
     /// The file that the config names as powm's module, and why it cannot be loaded.
     pub module: Option<String>,
     pub module_error: Option<String>,
+    /// Why a loaded powm did not make a trial signature.
+    pub bypass: Option<String>,
 }
 
 /// OpenSSL's verdict on a config. Any other error of a probe means that it could not look.
@@ -68,6 +73,19 @@ fn ending(libcrypto: Libcrypto, text: &[u8]) -> Result<ParserState> {
     found.context("OpenSSL does not read it to its end")
 }
 
+/// powm's hooks can be set and still get no work, as where a config prefers another provider's RSA.
+fn sign_with_powm(context: Context) -> Result<()> {
+    // This key protects nothing. Its primes are the two largest below 2^1024.
+    let key = Key::decode(context, c"RSA", Part::Private, include_bytes!("trial-key.der"));
+    key.and_then(|key| key.signer()?.sign(&[0; 32]).map(drop)).context("a trial signature failed")?;
+    let counters = processes::counters(&Process::myself()?)?;
+    ensure!(
+        counters.iter().any(|block| block.counts.accelerated(Operation::RsaPrivate) > 0),
+        "a trial signature went round powm, as it does where another provider gets the work"
+    );
+    Ok(())
+}
+
 impl Request {
     pub fn answer(self) -> Result<Result<Probe, Unparsable>> {
         let mut text = Vec::new();
@@ -88,7 +106,11 @@ impl Request {
             wants_fips: context.wants_fips(),
             module: None,
             module_error: None,
+            bypass: None,
         };
+        if probe.application == APPLICATIONS[0] && probe.kernel().is_ok() {
+            probe.bypass = sign_with_powm(context).err().map(|reason| format!("{reason:#}"));
+        }
         if let Some(section) = probe.section_for(PROVIDER) {
             let directory = env::var_os("OPENSSL_MODULES")
                 .map_or_else(|| libcrypto.module_directory(), |path| Ok(path.into()))?;
@@ -146,7 +168,7 @@ impl Probe {
         self.entries(section).find(|&(name, _)| name == key).map(|(_, value)| value)
     }
 
-    fn entries(&self, section: &str) -> impl Iterator<Item = (&str, &str)> + use<'_> {
+    pub fn entries(&self, section: &str) -> impl Iterator<Item = (&str, &str)> + use<'_> {
         self.sections.get(section).into_iter().flatten().map(|(key, value)| (&**key, &**value))
     }
 
@@ -159,7 +181,7 @@ impl Probe {
         self.init_section().filter(|&name| name != self.own_init_section())
     }
 
-    fn init_entries(&self) -> impl Iterator<Item = (&str, &str)> {
+    pub fn init_entries(&self) -> impl Iterator<Item = (&str, &str)> {
         self.init_section().into_iter().flat_map(|init| self.entries(init))
     }
 
@@ -215,6 +237,11 @@ impl Probe {
 
     /// The kernel that does this application's work, or why powm does none.
     pub fn kernel(&self) -> Result<String> {
-        module::kernel(self.build_info(PROVIDER).with_context(|| self.why_not_loaded())?)
+        let kernel = module::kernel(self.build_info(PROVIDER).with_context(|| self.why_not_loaded())?)?;
+        ensure!(
+            self.build_info("default").is_some(),
+            "the config leaves out the default provider, which powm speeds up"
+        );
+        self.bypass.clone().map_or(Ok(kernel), |reason| Err(anyhow!(reason)))
     }
 }

@@ -20,7 +20,12 @@ pub fn including(real: &Path) -> Result<Vec<u8>> {
     let text = real.try_exists()?.then(|| read(real)).transpose().with_context(|| name.to_string())?;
     let is_marked = text.is_some_and(|text| text.starts_with(BYTE_ORDER_MARK));
     ensure!(!is_marked, "{name} starts with a byte-order mark, so OpenSSL cannot include it");
-    Ok([HEADER, &include(real)].concat())
+    Ok(naming(real))
+}
+
+/// The same for a file that cannot be looked at from here.
+pub fn naming(real: &Path) -> Vec<u8> {
+    [HEADER, &include(real)].concat()
 }
 
 /// A wrapper that holds the real config's lines themselves.

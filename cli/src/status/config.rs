@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, bail};
 use serde::Serialize;
 
 use super::{Status, Subject};
@@ -65,10 +65,6 @@ impl Setup {
             foreign::ensure_none_reads(&files::real_path(&config)?)
                 .unwrap_or_else(|harm| eprintln!("powm: warning: {harm:#}"));
         }
-        ensure!(
-            probe.build_info("default").is_some(),
-            "the config leaves out the default provider, which powm speeds up"
-        );
         Ok(kernel)
     }
 }

@@ -3,19 +3,24 @@
 use anyhow::Result;
 use prometheus::{IntCounterVec, IntGaugeVec, Opts, Registry, TextEncoder};
 
-use super::{Status, Subject};
+use super::{Status, Subject, work::Work};
 
 pub fn text(status: &Status, service: Option<String>) -> Result<String> {
     let registry = Registry::new_custom(None, service.map(|name| [("service".into(), name)].into()))?;
-    let active = IntGaugeVec::new(Opts::new("powm_active", "Whether powm is active."), &["kernel"])?;
-    active.with_label_values(&[status.kernel.as_deref().unwrap_or_default()]).set(status.active.into());
-    registry.register(Box::new(active))?;
+    // A file of counters cannot tell whether any program still has powm.
+    if !matches!(&status.subject, Subject::Work(Work { processes: None, .. })) {
+        let active = IntGaugeVec::new(Opts::new("powm_active", "Whether powm is active."), &["kernel"])?;
+        let kernel = status.kernel.as_deref().unwrap_or_default();
+        active.with_label_values(&[kernel]).set((status.active == Some(true)).into());
+        registry.register(Box::new(active))?;
+    }
 
     if let Subject::Work(work) = &status.subject {
-        if let (Some(version), Some(_)) = (&work.version, work.processes) {
-            let help = "Whether the processes run another module than a new one would.";
+        if work.processes.is_some() {
+            let help = "Whether a restart would give the processes another module, or add or remove powm.";
             let due = IntGaugeVec::new(Opts::new("powm_restart_due", help), &["version"])?;
-            due.with_label_values(&[version]).set(work.restart_due.is_some().into());
+            due.with_label_values(&[work.version.as_deref().unwrap_or_default()])
+                .set(work.restart_due.is_some().into());
             registry.register(Box::new(due))?;
         }
         let counter = |name: &str, help: &str, labels: &[&str]| -> Result<_> {

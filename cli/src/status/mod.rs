@@ -1,15 +1,17 @@
 //! `powm status`. The field names are those of `--json`, and so are public.
 
+mod all;
 mod config;
 mod metrics;
 mod process;
+mod survey;
 mod unreadable;
 mod work;
 
 use std::io::Write;
 use std::{fmt, path::PathBuf};
 
-use anyhow::Result;
+use anyhow::{Error, Result};
 use serde::Serialize;
 
 use crate::systemd::Service;
@@ -27,6 +29,9 @@ pub struct Options {
     /// The same for the programs that ran with this file as POWM_COUNTS
     #[arg(long, value_name = "FILE", group = "work")]
     counts: Option<PathBuf>,
+    /// List the system's config and each service, where powm is enabled in them
+    #[arg(long, conflicts_with_all = ["work", "config", "prometheus"])]
+    all: bool,
     /// The config to try [default: $OPENSSL_CONF, else the system's]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -46,7 +51,8 @@ pub struct Options {
 
 #[derive(Serialize)]
 pub struct Status {
-    active: bool,
+    /// `None` if that could not be checked.
+    active: Option<bool>,
     kernel: Option<String>,
     /// Why powm is not active.
     reason: Option<String>,
@@ -59,12 +65,17 @@ pub struct Status {
 enum Subject {
     Config(config::Setup),
     Work(Work),
+    Unknown {},
 }
 
 impl Status {
     fn new(kernel: Result<String>, subject: Subject) -> Self {
         let reason = kernel.as_ref().err().map(|error| format!("{error:#}"));
-        Self { active: kernel.is_ok(), kernel: kernel.ok(), reason, subject }
+        Self { active: Some(kernel.is_ok()), kernel: kernel.ok(), reason, subject }
+    }
+
+    fn unknown(error: &Error) -> Self {
+        Self { active: None, kernel: None, reason: Some(format!("{error:#}")), subject: Subject::Unknown {} }
     }
 }
 
@@ -79,6 +90,7 @@ impl fmt::Display for Status {
         };
         line("kernel", &self.kernel)?;
         match &self.subject {
+            Subject::Unknown {} => Ok(()),
             Subject::Config(setup) => {
                 line("OpenSSL", &setup.openssl)?;
                 line("config", &setup.config)?;
@@ -99,20 +111,27 @@ impl fmt::Display for Status {
 
 /// Prints the status, and returns whether powm is active.
 pub fn print(options: Options, out: &mut dyn Write) -> Result<bool> {
-    let status = match (options.pid, &options.service, &options.counts) {
-        // A collector must see a server that has died as a zero, not as silence.
-        (Some(pid), ..) => process::of_process(pid, options.prometheus)?,
-        (_, Some(service), _) => process::of_service(service)?,
-        (_, _, Some(file)) => work::in_file(file)?,
-        _ => config::status(options.libcrypto.as_deref(), options.config)?,
+    if options.all {
+        return all::print(options.libcrypto.as_deref(), options.json, out);
+    }
+    let found = match (options.pid, &options.service, &options.counts) {
+        (Some(pid), ..) => process::of_process(pid, options.prometheus),
+        (_, Some(service), _) => process::of_service(service),
+        (_, _, Some(file)) => work::in_file(file),
+        _ => config::status(options.libcrypto.as_deref(), options.config),
+    };
+    // A script or a collector must see a failed check as an answer, and not as silence.
+    let (status, outcome) = match found {
+        Ok(status) => (status, Ok(())),
+        Err(error) => (Status::unknown(&error), Err(error)),
     };
     if options.json {
         writeln!(out, "{}", serde_json::to_string_pretty(&status)?)?;
     } else if options.prometheus {
         let service = options.label.or(options.service.map(|service| service.to_string()));
         write!(out, "{}", metrics::text(&status, service)?)?;
-    } else {
+    } else if outcome.is_ok() {
         write!(out, "{status}")?;
     }
-    Ok(status.active)
+    outcome.map(|()| status.active == Some(true))
 }

@@ -1,167 +1,84 @@
-//! Reading a running server's counters out of its memory, without stopping it.
-//!
-//! The process may belong to anyone, so nothing that it names is loaded or opened.
+//! Whether a running process or service has powm, and whether a restart would change that.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
-use std::os::unix::fs::FileExt;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Error, Result, anyhow, bail, ensure};
-use powm_counts::{Block, Counts};
-use procfs::ProcError;
-use procfs::process::{MMPermissions, MemoryMap, Process, all_processes};
+use anyhow::{Context as _, Error, Result, anyhow, ensure};
+use bstr::ByteSlice;
+use procfs::process::Process;
 
+use super::survey::Survey;
 use super::work::{self, Work};
 use super::{Status, Subject, unreadable};
+use crate::config::{self, Probe, marked};
+use crate::libcrypto::Libcrypto;
 use crate::module;
-use crate::processes::{is_deleted, mapped_file, mapped_file_name};
+use crate::processes::{is_older_than, named_config};
 use crate::switch::{own_environment::Server, service};
 use crate::systemd::{self, Service, Unit};
 
-const UNCOUNTED: &str = "Not counted: children that ran a program anew and have ended, as sshd's do for each login. \
-    To count those too, start the server with POWM_COUNTS=FILE.";
+const IDLE: &str = "No process of the service has used OpenSSL yet. The next one to do so will get powm.";
 
-/// These processes, then their descendants.
-fn families(mut family: Vec<i32>) -> Result<Vec<i32>> {
-    let stats: Vec<_> = all_processes()?.flatten().flat_map(|process| process.stat()).collect();
-    let mut done = 0;
-    while let Some(&parent) = family.get(done) {
-        let is_new = |&pid: &i32| !family.contains(&pid) && pid as u32 != std::process::id();
-        let children: Vec<_> =
-            stats.iter().filter(|stat| stat.ppid == parent).map(|stat| stat.pid).filter(is_new).collect();
-        family.extend(children);
-        done += 1;
+/// The kernel that a process would get from `config`, or why none. The outer error means that this cannot
+/// be told. Trying a config runs the modules that it names, so no process may choose one for us.
+fn kernel_from(config: &Path) -> Result<Result<String>> {
+    let is_services = service::known()?.iter().flat_map(service::configs).any(|own| own == config);
+    let is_known = is_services || config == Libcrypto::open(None)?.own_config()?;
+    ensure!(is_known, "it is neither the system's config nor one that powm wrote; try it with --config");
+    if !config.try_exists()? {
+        return Ok(Err(anyhow!("there is no config at {}", config.display())));
     }
-    Ok(family)
+    Ok(Probe::all(None, &config::read(config)?)?[0].kernel())
 }
 
-fn may_hold_counters(map: &MemoryMap) -> bool {
-    let size = size_of::<Block>().next_multiple_of(procfs::page_size() as usize);
-    // Reading a device's memory can have effects. Anonymous shared memory shows as /dev/zero.
-    let is_device =
-        |file: &Path| file.starts_with("/dev") && !file.starts_with("/dev/shm") && file != "/dev/zero";
-    map.perms.contains(MMPermissions::SHARED | MMPermissions::WRITE)
-        && map.address.1 - map.address.0 == size as u64
-        && !mapped_file(map).is_some_and(is_device)
+/// Whether `config` loads powm. One that cannot be tried is judged by its text, where that is clear.
+fn loads_powm(config: &Path) -> Option<bool> {
+    kernel_from(config).map(|kernel| kernel.is_ok()).ok().or_else(|| {
+        // The kernel's own files have no length, and reading one can have effects.
+        let length = config.metadata().ok().filter(|_| config.is_absolute())?.len();
+        let text = if length == 0 { Vec::new() } else { config::read(config).ok()? };
+        let has_block = !marked::split(&text).ok()?.block.is_empty();
+        (has_block || !text.contains_str(module::PROVIDER)).then_some(has_block)
+    })
 }
 
-fn is_served(library: &str) -> bool {
-    library.starts_with("libcrypto") && [".so.3", ".so.4"].iter().any(|version| library.contains(version))
+/// Running processes, and what they would read after a restart.
+struct Running {
+    survey: Survey,
+    processes: Vec<Process>,
+    /// The config, and any other file that gives it to them. It is empty if that is not known.
+    sources: Vec<PathBuf>,
 }
 
-#[derive(Default)]
-struct Survey {
-    /// By device and inode, so that a block which processes share counts once.
-    blocks: BTreeMap<((i32, i32), u64), Counts>,
-    processes: usize,
-    /// Those that have OpenSSL 3 or 4, and no counters.
-    on_stock: Vec<i32>,
-    file_names: BTreeSet<String>,
-    has_replaced_module: bool,
-    /// Whether some process keeps its counters in memory that no later child can share.
-    has_unnamed_block: bool,
-    /// Whether any process started with `OPENSSL_CONF`, unless it has written its title over that.
-    has_variable: bool,
-    server: Option<Server>,
-}
-
-impl Survey {
-    fn visit(&mut self, pid: i32) -> Result<(), ProcError> {
-        let process = Process::new(pid)?;
-        let (mut is_active, mut has_openssl) = (false, false);
-        for map in process.maps()? {
-            self.file_names.extend(mapped_file_name(&map).map(str::to_owned));
-            has_openssl |= mapped_file_name(&map).is_some_and(is_served);
-            self.has_replaced_module |= mapped_file_name(&map) == Some(module::FILE_NAME) && is_deleted(&map);
-            if may_hold_counters(&map) {
-                let mut bytes = vec![0; size_of::<Block>()];
-                let read = process.mem()?.read_exact_at(&mut bytes, map.address.0);
-                if let Ok(counts) = read.and_then(|()| Counts::parse(&bytes)) {
-                    self.blocks.insert((map.dev, map.inode), counts);
-                    self.has_unnamed_block |= mapped_file(&map) == Some("/dev/zero".as_ref());
-                    is_active = true;
-                }
-            }
-        }
-        self.processes += usize::from(is_active);
-        self.on_stock.extend((has_openssl && !is_active).then_some(pid));
-        self.has_variable |= process.environ()?.contains_key(OsStr::new("OPENSSL_CONF"));
-        self.server = self.server.or(Server::of_process(&process.stat()?.comm));
-        Ok(())
+impl Running {
+    fn predates_sources(&self) -> bool {
+        self.processes.iter().any(|process| self.sources.iter().any(|file| is_older_than(process, file)))
     }
 
-    fn why_not_loaded(&self) -> Error {
-        if self.has_variable {
-            return anyhow!(
-                "the process has not loaded the module; check its OPENSSL_CONF with `powm status --config`, and restart it"
-            );
+    fn why_restart(&self, is_active: bool) -> Option<&'static str> {
+        let config = self.sources.first().filter(|_| self.predates_sources())?;
+        match (is_active, loads_powm(config)?) {
+            (false, true) if self.survey.module.is_none() => Some("powm has been enabled since it started"),
+            (true, false) => Some("powm has been disabled since it started"),
+            _ => None,
         }
-        let remedy = match self.server {
-            Some(server) => format!("{}, so a restart alone will not help; `powm enable --service` gives the line to add", server.advice()),
-            None => "If powm has been enabled since it started, restart it. If it was started by `powm run` or with \
-                     that variable, its launcher has cleared the environment, and a restart will not help".into(),
-        };
-        anyhow!(
-            "the process has not loaded the module, and shows no OPENSSL_CONF in its environment. {remedy}"
-        )
     }
 
-    fn why_inactive(&self) -> Error {
-        let libraries: Vec<_> = self.file_names.iter().filter(|name| name.starts_with("libcrypto")).collect();
-        if self.file_names.contains(module::FILE_NAME) {
-            anyhow!(
-                "the process loaded the module, but it is inert; `powm status` with its config and environment says why"
-            )
-        } else if !self.on_stock.is_empty() {
-            self.why_not_loaded()
-        } else if let Some(name) = libraries.first() {
-            anyhow!("the process uses {}, which is not OpenSSL 3 or 4", name.escape_debug())
-        } else {
-            anyhow!(
-                "the process has no shared libcrypto; it uses a static one or another TLS library, or only children \
-                 that are not running now use one"
-            )
+    fn kernel(&self, given: Option<&Path>) -> Result<String> {
+        let (blocks, others) =
+            (self.survey.blocks(), Vec::from_iter(self.survey.without_powm.keys().copied()));
+        match blocks.is_empty() {
+            true => unreadable::ensure_any_reads(&others, given).and(Err(self.survey.why_inactive())),
+            false => work::kernel(&blocks),
         }
     }
-}
 
-/// `None` if all of them have ended. `config` is what they were given as `OPENSSL_CONF`, if that is known.
-fn survey(roots: Vec<i32>, config: Option<PathBuf>) -> Result<Option<Status>> {
-    let is_alive = |pid| Process::new(pid).is_ok_and(|process| process.is_alive());
-    let (mut survey, mut has_any) = (Survey::default(), false);
-    for member in families(roots).context("cannot list the processes")? {
-        match survey.visit(member) {
-            // A process may end at any moment.
-            _ if !is_alive(member) => (),
-            Err(ProcError::PermissionDenied(_)) => {
-                bail!("no permission to look into process {member}; run this as root, with CAP_SYS_PTRACE")
-            }
-            visited => {
-                has_any =
-                    visited.map(|()| true).with_context(|| format!("cannot look into process {member}"))?
-            }
-        }
+    fn status(&self, kernel: Result<String>, note: Option<String>) -> Status {
+        let mut work = self.survey.work();
+        work.restart_due = work.restart_due.or_else(|| self.why_restart(kernel.is_ok()).map(String::from));
+        work.notes.extend(note);
+        Status::new(kernel, Subject::Work(work))
     }
-    let blocks: Vec<_> = survey.blocks.values().cloned().collect();
-    let mut work = Work::sum(&blocks);
-    work.processes = Some(survey.processes);
-    work.judge_version(survey.has_replaced_module);
-    work.notes.extend(survey.has_unnamed_block.then(|| UNCOUNTED.into()));
-    if !blocks.is_empty() && !survey.on_stock.is_empty() {
-        work.notes.push(format!(
-            "Without powm: the processes {:?}, which link OpenSSL. Either they have not used it yet, or they \
-             started before powm was enabled and need a restart.",
-            survey.on_stock
-        ));
-    }
-    let kernel = match blocks.is_empty() {
-        true => {
-            unreadable::ensure_any_reads(&survey.on_stock, config.as_deref()).and(Err(survey.why_inactive()))
-        }
-        false => work::kernel(&blocks),
-    };
-    Ok(has_any.then(|| Status::new(kernel, Subject::Work(work))))
 }
 
 fn ended(reason: Error) -> Status {
@@ -170,26 +87,97 @@ fn ended(reason: Error) -> Status {
     Status::new(Err(reason), Subject::Work(work))
 }
 
-/// A process that does not exist is an error, unless it `may_have_ended`.
-pub fn of_process(pid: i32, may_have_ended: bool) -> Result<Status> {
-    let reason = anyhow!("there is no process {pid}");
-    match survey(vec![pid], None)? {
-        Some(status) => Ok(status),
-        None if may_have_ended => Ok(ended(reason)),
-        None => Err(reason),
-    }
+/// The system's config, unless the module that is loaded shows that `powm run` or the like gave another.
+fn usual_config(survey: &Survey) -> Option<PathBuf> {
+    let libcrypto = Libcrypto::open(None).ok()?;
+    let directory = libcrypto.module_directory().ok()?.canonicalize().ok()?;
+    let is_usual = survey.module.as_ref().is_none_or(|module| module.parent() == Some(&directory));
+    libcrypto.own_config().ok().filter(|_| is_usual)
 }
 
+/// A process that does not exist is an error, unless it `may_have_ended`.
+pub fn of_process(pid: i32, may_have_ended: bool) -> Result<Status> {
+    let (Some(survey), Ok(process)) = (Survey::of(vec![pid])?, Process::new(pid)) else {
+        let reason = anyhow!("there is no process {pid}");
+        return if may_have_ended { Ok(ended(reason)) } else { Err(reason) };
+    };
+    // A server that has written its title over its environment no longer shows which config it read.
+    let is_intact =
+        process.environ().is_ok_and(|variables| variables.contains_key(std::ffi::OsStr::new("PATH")));
+    let config = named_config(&process).or_else(|| usual_config(&survey).filter(|_| is_intact));
+    let running = Running { survey, processes: vec![process], sources: Vec::from_iter(config) };
+    let (kernel, others) = (running.kernel(None), Vec::from_iter(running.survey.without_powm.keys()));
+    let note = (kernel.is_ok() && !others.is_empty()).then(|| {
+        format!(
+            "Without powm: the processes {others:?}, which link OpenSSL. Either they have not used it yet, or they \
+             started before powm was enabled and need a restart."
+        )
+    });
+    Ok(running.status(kernel, note))
+}
+
+/// What the next child of a service gets, which has the environment of the processes that run now.
+fn kernel_of_next_child(running: &Running, holder: Option<&Service>) -> Result<Result<String>> {
+    let is_passed_on = holder.is_none_or(|holder| {
+        Server::of_unit(holder.family())
+            .is_none_or(|server| server.configs_passed_on(holder, &service::configs(holder)).is_ok())
+    });
+    let has_old_environment = holder.is_some_and(|holder| {
+        running.processes.iter().any(|process| is_older_than(process, &service::drop_in(holder)))
+    });
+    let given = running.processes.iter().find_map(named_config).or(running
+        .sources
+        .first()
+        .cloned()
+        .filter(|_| !has_old_environment));
+    let config = given.filter(|_| is_passed_on).map_or_else(|| Libcrypto::open(None)?.own_config(), Ok)?;
+    let pids: Vec<_> = running.processes.iter().map(|process| process.pid).collect();
+    let kernel = kernel_from(&config)
+        .with_context(|| format!("cannot try {}", config.to_string_lossy().escape_debug()))?;
+    Ok(unreadable::ensure_any_reads(&pids, Some(&config)).and(kernel.map_err(|reason| match holder {
+        Some(_) if !is_passed_on => {
+            anyhow!("it does not pass OPENSSL_CONF on; `powm enable --service` gives the line to add")
+        }
+        Some(_) if has_old_environment => anyhow!("it started before powm was enabled; restart it"),
+        _ => reason,
+    })))
+}
+
+/// A service is active if its processes that have used OpenSSL have powm, or if none has yet and the next would.
 pub fn of_service(service: &Service) -> Result<Status> {
     ensure!(systemd::is_running(), "systemd is not running; use --pid");
     let service = service.resolved();
-    let mut members = BTreeSet::new();
-    for unit in Unit::all_of(&service, service::has_instances(&service))? {
-        members.extend(unit.processes()?.iter().map(|process| process.pid));
-    }
-    let config = service::holder(&service)?
-        .map(|holder| service::configs(&holder))
-        .and_then(|configs| configs.into_iter().find(|file| file.exists()));
-    let reason = anyhow!("{service} has no running process");
-    Ok(survey(members.into_iter().collect(), config)?.unwrap_or_else(|| ended(reason)))
+    let units = Unit::all_of(&service, service::has_instances(&service))?;
+    let processes: Vec<_> =
+        units.iter().map(Unit::processes).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+    let members: BTreeSet<_> = processes.iter().map(|process| process.pid).collect();
+    let Some(survey) = Survey::of(members.iter().copied().collect())? else {
+        return Ok(ended(anyhow!("{service} has no running process")));
+    };
+
+    let holder = service::holder(&service)?;
+    let assigned = units[0].assignments()?.pop().map(|assignment| assignment.config);
+    let held = holder.iter().flat_map(service::configs).find(|config| config.exists());
+    let given = assigned.or(held);
+    let config =
+        given.clone().or_else(|| processes.iter().find_map(named_config)).or_else(|| usual_config(&survey));
+    // A config that powm wrote passes the system's on, and outlives its drop-in.
+    let system = Libcrypto::open(None).and_then(Libcrypto::own_config).ok();
+    let others =
+        service::configs(&service).into_iter().chain(system).chain(holder.as_ref().map(service::drop_in));
+    let sources = config.map(|config| [config].into_iter().chain(others).collect()).unwrap_or_default();
+    let running = Running { survey, processes, sources };
+
+    let Running { survey, .. } = &running;
+    let on_stock: Vec<_> = members.iter().filter(|pid| survey.without_powm.get(pid) == Some(&true)).collect();
+    let is_idle = on_stock.is_empty() && survey.module.is_none() && !survey.has_only_old_openssl();
+    let kernel = match is_idle {
+        true => kernel_of_next_child(&running, holder.as_ref())?,
+        false => running.kernel(given.as_deref()).and_then(|kernel| {
+            ensure!(on_stock.is_empty(), "its processes {on_stock:?} use OpenSSL without powm");
+            Ok(kernel)
+        }),
+    };
+    let note = (is_idle && kernel.is_ok()).then(|| IDLE.into());
+    Ok(running.status(kernel, note))
 }

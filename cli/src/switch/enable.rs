@@ -61,8 +61,9 @@ impl Switch {
     fn try_module(&self, directory: &Path, trials: &[Trial]) -> Result<()> {
         let mut idle = None;
         for (text, before) in trials {
-            idle =
-                Block::install(self.options.libcrypto.as_deref(), text, before, directory)?.1.kernel().err();
+            let block = Block::plan(text, before, directory)?;
+            block.files().install()?;
+            idle = block.check(self.options.libcrypto.as_deref(), text, before)?;
         }
         idle.inspect(|reason| eprintln!("powm: warning: stock OpenSSL will do the work, because {reason}"));
         Ok(())

@@ -14,7 +14,7 @@ use procfs::process::Process;
 use super::diversion;
 use crate::executable::{Embedded, Linkage, linkage, real_program};
 use crate::processes::libcryptos;
-use crate::systemd::{self, Unit};
+use crate::systemd::{Assignment, Unit};
 use crate::{apparmor, files};
 
 /// Programs that start another in a root of its own, with the environment as it is.
@@ -26,19 +26,6 @@ pub struct Reach {
     pub base: PathBuf,
     /// The values of `OPENSSL_CONF` that powm may have given the unit before.
     pub ours: Vec<PathBuf>,
-}
-
-/// The value, if `setting` is an assignment of `OPENSSL_CONF`.
-fn assigned(setting: &str) -> Option<&str> {
-    let (name, value) = setting.split_once('=')?;
-    (name.trim() == "OPENSSL_CONF").then(|| value.trim().trim_matches(['"', '\'']))
-}
-
-/// The files of a unit's `EnvironmentFile` settings that exist.
-fn environment_files(unit: &Unit) -> Result<Vec<PathBuf>> {
-    let patterns = unit.values("EnvironmentFiles").filter_map(|value| value.rsplit_once(" (ignore_errors="));
-    let found: Result<Vec<_>, _> = patterns.map(|(pattern, _)| glob::glob(pattern)).collect();
-    Ok(found?.into_iter().flatten().flatten().collect())
 }
 
 fn security_type(path: &Path) -> Result<Option<Vec<u8>>> {
@@ -76,27 +63,18 @@ impl Reach {
 
     /// A config that the service has already has a TLS policy, which the drop-in must not replace.
     fn ensure_gets_variable(&self, unit: &Unit) -> Result<()> {
-        let common = systemd::common_environment()?;
-        let arguments: Vec<_> = unit.commands().flatten().collect();
-        let mut values =
-            unit.words("Environment").chain(common.lines()).chain(arguments).filter_map(assigned);
-        if let Some(other) = values.find(|&value| !self.ours.iter().any(|own| own == Path::new(value))) {
-            bail!("it has OPENSSL_CONF={other} already; name that file with --config instead");
-        }
-        for file in environment_files(unit)? {
-            let text = fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
-            if let Some(value) = String::from_utf8_lossy(&text).lines().rev().find_map(assigned) {
-                let (file, is_ours) = (file.display(), self.config == Path::new(value));
-                ensure!(
-                    is_ours,
-                    "its EnvironmentFile {file} sets OPENSSL_CONF={value}; name that file with --config instead"
-                );
+        for Assignment { config, file } in unit.assignments()? {
+            match file {
+                None if self.ours.contains(&config) => (),
+                Some(_) if self.config == config => (),
+                _ => bail!(
+                    "{} has OPENSSL_CONF={} already; name that file with --config instead",
+                    file.map_or("it".into(), |file| format!("its EnvironmentFile {}", file.display())),
+                    config.display()
+                ),
             }
         }
-        let unsets = |word| {
-            word == "OPENSSL_CONF" || assigned(word).is_some_and(|value| self.config == Path::new(value))
-        };
-        ensure!(!unit.words("UnsetEnvironment").any(unsets), "its UnsetEnvironment removes OPENSSL_CONF");
+        ensure!(!unit.unsets(&self.config), "its UnsetEnvironment removes OPENSSL_CONF");
         Ok(())
     }
 

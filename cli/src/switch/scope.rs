@@ -28,6 +28,10 @@ impl fmt::Display for Scope {
     }
 }
 
+pub fn has_system_block(config: &Path) -> Result<bool> {
+    Ok(config::has_block(config) || config::has_block(&diversion::real_config(config)?))
+}
+
 fn in_place(config: &Path) -> Result<Draft> {
     Ok(Draft::of(vec![Edit::existing(config)?]))
 }
@@ -81,20 +85,25 @@ impl Scope {
     /// The other scopes through which the programs of this one get powm.
     pub(super) fn other_holders(&self, libcrypto: Libcrypto) -> Result<Vec<Self>> {
         let own = libcrypto.own_config()?;
-        let mut holders = Vec::new();
-        let system_blocks = match self {
-            Self::System(_) => Vec::new(),
-            Self::File(config) if files::real_path(config)? == files::real_path(&own)? => Vec::new(),
-            Self::File(_) => Vec::from_iter(self.is_whole_system(libcrypto)?.then(|| own.clone())),
+        let (mut holders, is_under_system) = match self {
+            Self::System(_) => (Vec::new(), false),
+            // The file that a diverted config includes.
+            Self::File(config) => {
+                let is_included =
+                    self.is_whole_system(libcrypto)? && files::real_path(config)? != files::real_path(&own)?;
+                (Vec::new(), is_included && config::has_block(&own))
+            }
             Self::Service(service) => {
                 let is_wider = |other: &Service| {
                     service::is_within(service, other) && !service::is_within(other, service)
                 };
-                holders.extend(service::enabled()?.into_iter().filter(is_wider).map(Self::Service));
-                vec![own.clone(), diversion::real_config(&own)?]
+                (
+                    service::enabled()?.into_iter().filter(is_wider).map(Self::Service).collect(),
+                    has_system_block(&own)?,
+                )
             }
         };
-        holders.extend(system_blocks.iter().any(|file| config::has_block(file)).then_some(Self::System(own)));
+        holders.extend(is_under_system.then_some(Self::System(own)));
         Ok(holders)
     }
 

@@ -26,7 +26,7 @@ pub fn configs(service: &Service) -> [PathBuf; 2] {
     patterns().map(|pattern| pattern.replace('*', service.stem()).into())
 }
 
-fn drop_in(service: &Service) -> PathBuf {
+pub fn drop_in(service: &Service) -> PathBuf {
     format!("/etc/systemd/system/{service}.d/powm.conf").into()
 }
 

@@ -1,5 +1,6 @@
 //! What systemd knows of a service.
 
+mod environment;
 mod name;
 mod sandbox;
 
@@ -9,6 +10,7 @@ use anyhow::{Result, ensure};
 use procfs::process::{Process, all_processes};
 
 use crate::tool;
+pub use environment::Assignment;
 pub use name::Service;
 
 /// The test that sd_booted(3) makes. It fails in a container and while an image is built.
@@ -26,11 +28,6 @@ pub fn reload_units() {
     {
         eprintln!("powm: warning: run `systemctl daemon-reload` yourself: {error:#}");
     }
-}
-
-/// The variables that every service gets, one to a line.
-pub fn common_environment() -> Result<String> {
-    systemctl(&["show-environment"])
 }
 
 /// The properties of one unit, as `systemctl show` prints them.

@@ -23,7 +23,6 @@ follow '## The tarball'
 says 'already enabled' powm enable
 signature_number 2
 
-powm disable --service web
 follow '### Removing the tarball'
 is_removed
 [[ ! -e $loaders && ! -e /opt/powm && ! -L /usr/local/bin/powm ]] || fail "the removal left files"

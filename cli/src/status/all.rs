@@ -1,0 +1,59 @@
+//! `powm status --all`: where `powm enable` has been run, but for `--config` files, of which powm keeps no list.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{Status, config::status};
+use crate::config::has_block;
+use crate::libcrypto::Libcrypto;
+use crate::switch::{scope::has_system_block, service};
+
+#[derive(Serialize)]
+struct Entry {
+    /// `None` stands for the whole system.
+    service: Option<String>,
+    /// That of a program that starts now.
+    #[serde(flatten)]
+    status: Status,
+}
+
+fn entries(libcrypto: Option<&Path>) -> Result<Vec<Entry>> {
+    let system = Libcrypto::open(libcrypto)?.own_config()?;
+    let mut places = Vec::from_iter(has_system_block(&system)?.then_some((None, system)));
+    for service in service::enabled()? {
+        let config = service::configs(&service).into_iter().find(|config| has_block(config));
+        places.extend(config.map(|config| (Some(service.to_string()), config)));
+    }
+    places
+        .into_iter()
+        .map(|(service, config)| Ok(Entry { service, status: status(libcrypto, Some(config))? }))
+        .collect()
+}
+
+/// Returns whether powm is enabled somewhere, and active wherever it is.
+pub fn print(libcrypto: Option<&Path>, as_json: bool, out: &mut dyn Write) -> Result<bool> {
+    let entries = entries(libcrypto);
+    let is_active = |entries: &Vec<Entry>| {
+        !entries.is_empty() && entries.iter().all(|entry| entry.status.active == Some(true))
+    };
+    if as_json {
+        let report = match &entries {
+            Ok(entries) => json!({"active": is_active(entries), "enabled": entries}),
+            Err(error) => json!(Status::unknown(error)),
+        };
+        writeln!(out, "{report:#}")?;
+    }
+    let entries = entries?;
+    for Entry { service, status } in entries.iter().filter(|_| !as_json) {
+        let state = status.reason.as_ref().map_or("active".into(), |reason| format!("not active: {reason}"));
+        writeln!(out, "{}: {state}", service.as_deref().unwrap_or("the whole system"))?;
+    }
+    if entries.is_empty() && !as_json {
+        writeln!(out, "powm is enabled neither in the system's config nor in any service.")?;
+    }
+    Ok(is_active(&entries))
+}

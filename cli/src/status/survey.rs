@@ -1,0 +1,153 @@
+//! Reading a running server's counters out of its memory, without stopping it.
+//!
+//! The process may belong to anyone, so nothing that it names is loaded or opened.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Error, Result, anyhow, bail};
+use powm_counts::Counts;
+use procfs::ProcError;
+use procfs::process::{Process, all_processes};
+
+use super::work::Work;
+use crate::module;
+use crate::processes::{
+    counters, has_started_library, is_deleted, mapped_file, mapped_file_name, named_config,
+};
+use crate::switch::own_environment::Server;
+
+const UNCOUNTED: &str = "Not counted: children that ran a program anew and have ended, as sshd's do for each login. \
+    To count those too, start the server with POWM_COUNTS=FILE.";
+
+/// These processes, then their descendants.
+fn families(mut family: Vec<i32>) -> Result<Vec<i32>> {
+    let stats: Vec<_> = all_processes()?.flatten().flat_map(|process| process.stat()).collect();
+    let mut done = 0;
+    while let Some(&parent) = family.get(done) {
+        let is_new = |&pid: &i32| !family.contains(&pid) && pid as u32 != std::process::id();
+        let children: Vec<_> =
+            stats.iter().filter(|stat| stat.ppid == parent).map(|stat| stat.pid).filter(is_new).collect();
+        family.extend(children);
+        done += 1;
+    }
+    Ok(family)
+}
+
+fn is_served(library: &str) -> bool {
+    library.starts_with("libcrypto") && [".so.3", ".so.4"].iter().any(|version| library.contains(version))
+}
+
+#[derive(Default)]
+pub struct Survey {
+    /// By device and inode, so that a block which processes share counts once.
+    blocks: BTreeMap<((i32, i32), u64), Counts>,
+    with_powm: usize,
+    /// Those that link OpenSSL 3 or 4 and have no counters, each with whether it has used that library.
+    pub without_powm: BTreeMap<i32, bool>,
+    file_names: BTreeSet<String>,
+    /// The module's file, if some process has loaded it.
+    pub module: Option<PathBuf>,
+    has_replaced_module: bool,
+    /// Whether some process keeps its counters in memory that no later child can share.
+    has_unnamed_block: bool,
+    /// Whether any process started with `OPENSSL_CONF`, unless it has written its title over that.
+    has_variable: bool,
+    server: Option<Server>,
+}
+
+impl Survey {
+    /// Looks into these processes and their descendants. It is `None` if all of them have ended.
+    pub fn of(roots: Vec<i32>) -> Result<Option<Self>> {
+        let is_alive = |pid| Process::new(pid).is_ok_and(|process| process.is_alive());
+        let (mut survey, mut has_any) = (Self::default(), false);
+        for member in families(roots).context("cannot list the processes")? {
+            match survey.visit(member) {
+                // A process may end at any moment.
+                _ if !is_alive(member) => (),
+                Err(ProcError::PermissionDenied(_)) => {
+                    bail!(
+                        "no permission to look into process {member}; run this as root, with CAP_SYS_PTRACE"
+                    )
+                }
+                visited => {
+                    visited.with_context(|| format!("cannot look into process {member}"))?;
+                    has_any = true;
+                }
+            }
+        }
+        Ok(has_any.then_some(survey))
+    }
+
+    fn visit(&mut self, pid: i32) -> Result<(), ProcError> {
+        let process = Process::new(pid)?;
+        let (maps, counters) = (process.maps()?.0, counters(&process)?);
+        for map in maps.iter().filter(|map| map.offset == 0) {
+            let Some(name) = mapped_file_name(map) else { continue };
+            self.file_names.insert(name.into());
+            if name == module::FILE_NAME {
+                self.module = mapped_file(map).map(PathBuf::from);
+                self.has_replaced_module |= is_deleted(map);
+            } else if is_served(name) && counters.is_empty() {
+                *self.without_powm.entry(pid).or_default() |= has_started_library(&process, &maps, map);
+            }
+        }
+        self.with_powm += usize::from(!counters.is_empty());
+        self.has_unnamed_block |= counters.iter().any(|block| !block.is_in_file);
+        self.blocks.extend(counters.into_iter().map(|block| (block.identity, block.counts)));
+        self.has_variable |= named_config(&process).is_some();
+        self.server = self.server.or(Server::of_process(&process.stat()?.comm));
+        Ok(())
+    }
+
+    pub fn blocks(&self) -> Vec<Counts> {
+        self.blocks.values().cloned().collect()
+    }
+
+    pub fn work(&self) -> Work {
+        let mut work = Work::sum(&self.blocks());
+        work.processes = Some(self.with_powm);
+        work.judge_version(self.has_replaced_module);
+        work.notes.extend(self.has_unnamed_block.then(|| UNCOUNTED.into()));
+        work
+    }
+
+    /// Whether the processes have loaded a libcrypto, and none that powm serves.
+    pub fn has_only_old_openssl(&self) -> bool {
+        self.without_powm.is_empty() && self.file_names.iter().any(|name| name.starts_with("libcrypto.so"))
+    }
+
+    fn why_not_loaded(&self) -> Error {
+        if self.has_variable {
+            return anyhow!(
+                "the process has not loaded the module; check its OPENSSL_CONF with `powm status --config`, and restart it"
+            );
+        }
+        let remedy = match self.server {
+            Some(server) => format!("{}, so a restart alone will not help; `powm enable --service` gives the line to add", server.advice()),
+            None => "If powm has been enabled since it started, restart it. If it was started by `powm run` or with \
+                     that variable, its launcher has cleared the environment, and a restart will not help".into(),
+        };
+        anyhow!(
+            "the process has not loaded the module, and shows no OPENSSL_CONF in its environment. {remedy}"
+        )
+    }
+
+    pub fn why_inactive(&self) -> Error {
+        let libraries: Vec<_> = self.file_names.iter().filter(|name| name.starts_with("libcrypto")).collect();
+        if self.module.is_some() {
+            anyhow!(
+                "the process loaded the module, but it is inert; `powm status` with its config and environment says why"
+            )
+        } else if !self.without_powm.is_empty() {
+            self.why_not_loaded()
+        } else if let Some(name) = libraries.first() {
+            anyhow!("the process uses {}, which is not OpenSSL 3 or 4", name.escape_debug())
+        } else {
+            anyhow!(
+                "the process has no shared libcrypto; it uses a static one or another TLS library, or only children \
+                 that are not running now use one"
+            )
+        }
+    }
+}
