@@ -30,7 +30,7 @@ keeps_its_policy() {
 }
 
 # As on Debian 12, only the system's config is allowed. The profile attaches by path, or is named by the unit.
-narrow=('include <abstractions/base>' '/etc/ssl/openssl.cnf r,')
+narrow=('/usr/lib/** r,' '/etc/ssl/openssl.cnf r,')
 profile '' "${narrow[@]}"
 unit /usr/bin/openssl AppArmorProfile=site
 refuses "profile site denies $own" powm enable --service web
