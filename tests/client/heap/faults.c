@@ -23,11 +23,13 @@ static bool work_with_flips(void)
     /* Damage to two things may take two operations to find. */
     for (size_t i = 0; i < COUNT(flipped); i++)
         EXPECT(operation, ACCELERATED | FAULT, CHECK(try_step(operation, NULL) && ERR_peek_error() == 0));
-    bool has_noticed = faults() > before;
+    /* A low bit of a floating-point limb spoils only some results, so it may not have mattered yet. */
+    if (faults() == before)
+        return false;
 
     for (int use = 0; use == 0 || bytes_held() < held; use++)
         EXPECT(operation, ACCELERATED, CHECK(use < 2 * MANY && try_step(operation, NULL)));
-    return has_noticed;
+    return true;
 }
 
 /* Returns in how many of the blocks a flip was noticed. */

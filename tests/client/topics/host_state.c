@@ -156,7 +156,7 @@ TOPIC(small_file_limit)
     CHECK(setrlimit(RLIMIT_FSIZE, &limit) == 0);
     load_powm();
     EVP_PKEY *key = load("rsa.pem");
-    CHECK(sign_and_verify(key) == 1 && access(getenv("POWM_COUNTS"), F_OK) != 0);
+    CHECK(sign_and_verify(key) == 1 && access("counts", F_OK) != 0);
     EVP_PKEY_free(key);
 }
 

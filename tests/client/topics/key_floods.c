@@ -82,11 +82,11 @@ TOPIC(private_key_flood)
 
     EXPECT(RSA_PRIVATE, ACCELERATED, sign_with_each(keys, KEYS));
     size_t full = heap_in_use();
-    CHECK(full > start + PRIVATE_BUDGET / 10 * 9 && full < start + PRIVATE_BUDGET + LITTLE);
+    CHECK(full > start + PRIVATE_BUDGET - PRIVATE_BUDGET / 10 && full < start + PRIVATE_BUDGET + LITTLE);
 
     /* The moduli of those keys have taken nothing from the public ones. */
     verify_with_each(keys, 1000, 2);
-    CHECK(heap_in_use() > full + PUBLIC_BUDGET / 10 * 9);
+    CHECK(heap_in_use() > full + PUBLIC_BUDGET - PUBLIC_BUDGET / 10);
     for (int i = 0; i < KEYS; i++)
         RSA_free(keys[i]);
     CHECK(heap_in_use() < start);
