@@ -9,6 +9,7 @@ pub mod config;
 mod executable;
 pub mod export;
 mod files;
+pub mod input;
 pub mod libcrypto;
 pub mod module;
 mod processes;

@@ -1,18 +1,34 @@
-use super::{Number, OddModulus};
+use super::{Modulus, Number, OddModulus, long, watched_by};
 use crate::algorithm::proof::{self, Claim};
 use crate::error::Error;
-use crate::kernel::Moduli;
+use crate::kernel::Guard;
 use std::ops::ControlFlow;
 
+impl Modulus {
+    /// As [`OddModulus::base_from_seed`].
+    pub fn base_from_seed(&self, seed: &[u8]) -> Result<Number, Error> {
+        Number::cut(&proof::base_from_seed(self.words(), seed)?, self.bits())
+    }
+}
+
 impl OddModulus {
+    /// The base of a delay, hashed from a public seed as `powm sqr --seed` does.
+    ///
+    /// Results multiply as their bases do, so whoever can choose or foresee a raw base can put its result
+    /// together from earlier ones, with no delay. A hashed base has no such relation to any other.
+    pub fn base_from_seed(&self, seed: &[u8]) -> Result<Number, Error> {
+        Number::cut(&proof::base_from_seed(self.words(), seed)?, self.bits())
+    }
+
     /// `base^(2^count)`, and a Wesolowski proof of that. [`Prover`] does the same in steps.
     ///
     /// Whoever knows any factor of the modulus can forge a proof.
     ///
     /// ```
-    /// use powm::{Number, OddModulus};
+    /// use powm::{Modulus, Number, OddModulus, long, watched_by};
     ///
-    /// let (modulus, x) = (OddModulus::new(&"1000000016000000063".parse()?)?, Number::from(5));
+    /// let modulus = powm::OddModulus::new(&"1000000016000000063".parse()?)?;
+    /// let x = modulus.base_from_seed(b"round 7")?;
     /// let (y, proof) = modulus.prove_vartime(&x, 10_000)?;
     /// assert_eq!(y, modulus.square_repeatedly(&x, 10_000)?);
     /// assert!(modulus.verify_vartime(&x, 10_000, &y, &proof)?);
@@ -24,7 +40,8 @@ impl OddModulus {
     ///
     /// As for [`Prover::new_vartime`] and [`Prover::run`].
     pub fn prove_vartime(&self, base: &Number, count: u64) -> Result<(Number, Number), Error> {
-        Prover::new_vartime(self, base, count)?.run(|_| ControlFlow::Continue(()))?.ok_or(Error::Cancelled)
+        let mut prover = Prover::new_vartime(self, base, count)?;
+        long(|guard| prover.run_under(guard))?.ok_or(Error::Cancelled)
     }
 
     /// Whether `proof` shows that `result` is `base^(2^count)`. It does not if any of the three is
@@ -37,7 +54,7 @@ impl OddModulus {
         proof: &Number,
     ) -> Result<bool, Error> {
         let claim = Claim { modulus: &self.moduli, base: &base.words, count, result: &result.words };
-        proof::verify_vartime(claim, &proof.words)
+        long(|guard| proof::verify_vartime(guard, claim, &proof.words))
     }
 }
 
@@ -48,7 +65,7 @@ impl OddModulus {
 /// 2048 bits and 120 MB at any size, however long the run.
 ///
 /// ```
-/// use powm::{Number, OddModulus, Prover};
+/// use powm::{Modulus, Number, OddModulus, Prover};
 /// use std::ops::ControlFlow;
 ///
 /// let (modulus, x) = (OddModulus::new(&"1000000016000000063".parse()?)?, Number::from(5));
@@ -70,7 +87,7 @@ impl Prover {
     ///
     /// [`Error::UnprovableBase`] if the base is zero, not below the modulus, or not coprime to it.
     pub fn new_vartime(modulus: &OddModulus, base: &Number, count: u64) -> Result<Self, Error> {
-        proof::Prover::new_vartime(Moduli::new(modulus.words(), modulus.choice)?, &base.words, count)
+        long(|guard| proof::Prover::new_vartime(guard, modulus.moduli.try_clone(guard)?, &base.words, count))
             .map(Self)
     }
 
@@ -86,9 +103,13 @@ impl Prover {
         &mut self,
         mut watch: impl FnMut(f64) -> ControlFlow<()>,
     ) -> Result<Option<(Number, Number)>, Error> {
+        watched_by(&mut watch, |guard| self.run_under(guard))
+    }
+
+    fn run_under(&mut self, guard: &Guard) -> Result<Option<(Number, Number)>, Error> {
         let bits = self.0.bits();
         let number = |words| Number::cut(words, bits);
-        self.0.run(&mut watch)?.map(|[result, proof]| Ok((number(result)?, number(proof)?))).transpose()
+        self.0.run(guard)?.map(|[result, proof]| Ok((number(result)?, number(proof)?))).transpose()
     }
 
     /// The share of the work that is done, from 0 to 1. The proof is about the last eighth.

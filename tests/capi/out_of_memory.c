@@ -1,5 +1,6 @@
 /* Fails each allocation in turn, by standing in front of glibc's allocator. */
 
+#include <errno.h>
 #include <powm.h>
 #include <sqrlib.h>
 #include <string.h>
@@ -7,7 +8,9 @@
 #include "check.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
+void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *block, size_t size);
+void *__libc_memalign(size_t alignment, size_t size);
 void __libc_free(void *block);
 /* NOLINTEND(bugprone-reserved-identifier) */
 
@@ -26,6 +29,24 @@ void *malloc(size_t size)
     /* Volatile, or the compiler may turn this into a call to malloc. */
     void *volatile none = NULL;
     return realloc(none, size);
+}
+
+void *calloc(size_t count, size_t size)
+{
+    if (until_failure-- == 0)
+        return NULL;
+    live++;
+    return __libc_calloc(count, size);
+}
+
+/* Rust calls this for a type that is aligned to more than 16 bytes, such as one that holds vectors. */
+int posix_memalign(void **block, size_t alignment, size_t size)
+{
+    if (until_failure-- == 0)
+        return ENOMEM;
+    live++;
+    *block = __libc_memalign(alignment, size);
+    return 0;
 }
 
 void free(void *block)
@@ -53,7 +74,7 @@ static int use_everything(void)
     uint8_t n[256], out[256];
     char hex[5];
     powm_modulus *large = NULL, *even = NULL, *first = NULL, *second = NULL;
-    powm_crt_key *key = NULL;
+    powm_crt_key *key = NULL, *derived = NULL;
     powm_crt_modulus *product = NULL;
     powm_fixed_base *table = NULL;
     Sqr_State *state = NULL;
@@ -78,6 +99,7 @@ static int use_everything(void)
     done = done && ok(powm_multi_pow(large, out, 256, list, list, 16)) &&
            ok(powm_multi_pow_vartime(even, out, 1, list, list, 2)) &&
            ok(powm_multi_pow_vartime(first, out, 1, list, list, 100)) &&
+           ok(powm_crt_key_from_primes(&derived, first, second, e, 1)) &&
            ok(powm_crt_modulus_new(&product, primes, 2)) &&
            ok(powm_crt_modulus_pow_each(product, out, 2, d, 2, list, 2));
 
@@ -87,6 +109,7 @@ static int use_everything(void)
     powm_modulus_free(first);
     powm_modulus_free(second);
     powm_crt_key_free(key);
+    powm_crt_key_free(derived);
     powm_fixed_base_free(table);
     sqr_free(state);
     return done;
@@ -109,6 +132,7 @@ static int use_primes_and_proofs(void)
     powm_modulus *modulus = NULL;
 
     int done = ok(powm_generate_safe_prime(p, 16, 40, &options)) &&
+               ok(powm_generate_rsa_primes(y, proof, 16, 128, 0, &options)) &&
                ok(powm_generate_prime_vartime(p, 16, 128, &options)) &&
                ok(powm_modulus_new(&modulus, p, 16)) &&
                ok(powm_prove_vartime(modulus, y, proof, 16, x, 1, 300));
@@ -132,22 +156,43 @@ static int use_a_checkpoint(void)
     return done;
 }
 
-static void fail_each_allocation(int (*use)(void))
+/* A prover that has run out of memory goes on at the next call. */
+static int use_a_prover_twice(void)
+{
+    const uint8_t n[] = {1, 241}, x[] = {3};
+    uint8_t y[2], proof[2];
+    powm_modulus *modulus = NULL;
+    powm_prover *prover = NULL;
+
+    int done = ok(powm_modulus_new(&modulus, n, 2)) &&
+               ok(powm_prover_new_vartime(&prover, modulus, x, 1, 300)) &&
+               ok(powm_prover_run(prover, y, proof, 2, NULL, NULL));
+    CHECK(done || prover == NULL || powm_prover_run(prover, y, proof, 2, NULL, NULL) == POWM_OK);
+    powm_prover_free(prover);
+    powm_modulus_free(modulus);
+    return done;
+}
+
+static void fail_allocations(int (*use)(void), long step)
 {
     long allowed = 0, before = live;
-    for (int done = 0; !done; allowed++) {
+    for (int done = 0; !done; allowed += step) {
         until_failure = allowed;
         done = use();
         CHECK(live == before && done == (until_failure >= 0));
     }
     until_failure = -1;
-    CHECK(allowed > 10);
+    CHECK(allowed > 10 * step);
 }
 
-int main(void)
+/* The rest is slow, and its numbers are too short for any multiplier with vectors. */
+int main(int argc, char **argv)
 {
-    fail_each_allocation(use_everything);
-    fail_each_allocation(use_primes_and_proofs);
-    fail_each_allocation(use_a_checkpoint);
+    fail_allocations(use_everything, 1);
+    if (argc > 1 && strcmp(argv[1], "and-the-rest") == 0) {
+        fail_allocations(use_primes_and_proofs, 1);
+        fail_allocations(use_a_checkpoint, 1);
+        fail_allocations(use_a_prover_twice, 29);
+    }
     return 0;
 }

@@ -1,10 +1,10 @@
 //! An instance's settings: from the environment, else from its config section.
 
-use super::inert::Inert;
+use super::{cpu_mask, inert::Inert};
 use crate::accelerate::state::Settings;
 use crate::base::environment::variable;
 use crate::openssl::upcalls::Upcalls;
-use powm::internal::{Choice, Error};
+use powm::internal::{Choice, Error, Kernel};
 use std::ffi::CStr;
 
 /// The second key is how the first arrives from a section that the provider's own names as `settings`.
@@ -16,6 +16,7 @@ fn setting(upcalls: &Upcalls, name: &CStr, keys: [&'static CStr; 2]) -> Result<O
 }
 
 pub fn read(upcalls: &Upcalls) -> Result<Settings, Inert> {
+    cpu_mask::apply()?;
     let kernel = setting(upcalls, c"POWM_KERNEL", [c"kernel", c"settings.kernel"])?;
     let table_cache = setting(upcalls, c"POWM_TABLE_CACHE", [c"table_cache", c"settings.table_cache"])?;
     let table_cache = table_cache.map_or(Some(Settings::DEFAULT.table_cache), |text| parse_size(&text));
@@ -44,7 +45,10 @@ fn parse_size(text: &[u8]) -> Option<usize> {
 fn parse_kernel(text: Option<&[u8]>) -> Result<Choice, Inert> {
     let text = std::str::from_utf8(text.unwrap_or(b"auto")).unwrap_or_default();
     match text.parse::<Choice>() {
-        Ok(Choice::Auto) if !Choice::Auto.beats_stock() => Err(Inert::NoVectorKernel),
+        // It takes vectors to be well ahead of stock. The integer kernels gain a tenth at most.
+        Ok(Choice::Auto) if !matches!(Choice::Auto.preferred(), Kernel::Ifma | Kernel::Fma) => {
+            Err(Inert::NoVectorKernel)
+        }
         Ok(choice) => choice.is_available().then_some(choice).ok_or(Inert::MissingKernel),
         Err(_) if text.trim_ascii().eq_ignore_ascii_case("off") => Err(Inert::Off),
         Err(_) => Err(Inert::UnknownKernel),
