@@ -25,8 +25,6 @@ impl OddModulus {
     /// Whoever knows any factor of the modulus can forge a proof.
     ///
     /// ```
-    /// use powm::{Modulus, Number, OddModulus, long, watched_by};
-    ///
     /// let modulus = powm::OddModulus::new(&"1000000016000000063".parse()?)?;
     /// let x = modulus.base_from_seed(b"round 7")?;
     /// let (y, proof) = modulus.prove_vartime(&x, 10_000)?;
