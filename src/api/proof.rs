@@ -63,7 +63,7 @@ impl OddModulus {
 /// 2048 bits and 120 MB at any size, however long the run.
 ///
 /// ```
-/// use powm::{Modulus, Number, OddModulus, Prover};
+/// use powm::{Number, OddModulus, Prover};
 /// use std::ops::ControlFlow;
 ///
 /// let (modulus, x) = (OddModulus::new(&"1000000016000000063".parse()?)?, Number::from(5));
