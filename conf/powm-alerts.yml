@@ -25,3 +25,11 @@ groups:
           severity: info
         annotations:
           summary: "{{ $labels.service }} on {{ $labels.instance }} needs a restart to follow a change to powm."
+
+      # The file keeps its last values if the timer stops, and then none of the above can fire.
+      - alert: PowmMetricsStale
+        expr: time() - node_textfile_mtime_seconds{file=~"(.*/)?powm-[^/]*"} > 900
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.file }} on {{ $labels.instance }} is no longer written."

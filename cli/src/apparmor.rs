@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context as _, Result};
-use rustix::process::{Pid, WaitOptions, waitpid};
+use rustix::process::{Pid, Signal, WaitOptions, set_parent_process_death_signal, waitpid};
 
 const INTERFACE: &str = "/sys/kernel/security/apparmor";
 
@@ -52,13 +52,17 @@ pub fn profiles_of(pid: i32) -> Vec<String> {
 /// loaded under a tracer, which stops it before its first instruction.
 pub fn profiles_for(program: &Path) -> Result<Vec<String>> {
     let mut command = Command::new(program);
-    // SAFETY: the closure makes one system call, which takes no pointer.
-    unsafe {
-        command.pre_exec(|| match libc::ptrace(libc::PTRACE_TRACEME, 0, 0, 0) {
+    let stop_at_start = || {
+        // Left by its tracer, it would run on.
+        set_parent_process_death_signal(Some(Signal::KILL))?;
+        // SAFETY: this request takes no pointer.
+        match unsafe { libc::ptrace(libc::PTRACE_TRACEME, 0, 0, 0) } {
             -1 => Err(io::Error::last_os_error()),
             _ => Ok(()),
-        })
+        }
     };
+    // SAFETY: the closure only makes two system calls.
+    unsafe { command.pre_exec(stop_at_start) };
     let mut child = command
         .spawn()
         .with_context(|| format!("cannot find the AppArmor profile of {}", program.display()))?;

@@ -1,9 +1,10 @@
 //! What the file of a program or a library says about the OpenSSL that it uses.
 
 use std::ffi::OsStr;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{ErrorKind, Read};
-use std::os::unix::{ffi::OsStrExt, fs::FileExt};
+use std::os::fd::AsRawFd;
+use std::os::unix::{ffi::OsStrExt, fs::FileExt, fs::OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -29,22 +30,40 @@ pub struct Embedded {
     pub has_engines: bool,
 }
 
-impl Embedded {
-    pub fn find(file: &[u8]) -> Option<Self> {
-        // Any copy that can read a config has these two names.
-        ["OPENSSL_CONF\0", "openssl_conf\0"].iter().all(|name| file.contains_str(name)).then(|| {
-            let rest = file.split_once_str("OPENSSLDIR: \"/").map(|(_, rest)| rest);
-            let directory = rest.and_then(|rest| rest.split_once_str("\"")).map(|(directory, _)| directory);
-            Self {
-                config: directory
-                    .map(|name| Path::new("/").join(OsStr::from_bytes(name)).join("openssl.cnf")),
-                has_engines: file.contains_str("dynamic_path\0"),
-            }
-        })
-    }
+/// No real program is larger, and a hostile file could be of any size.
+const MOST_BYTES: u64 = 2 << 30;
+const PIECE_BYTES: u64 = 1 << 18;
 
+impl Embedded {
+    /// Pieces overlap by the longest path, so that none of the strings is missed at a seam.
     pub fn in_file(path: &Path) -> Result<Option<Self>> {
-        Ok(Self::find(&fs::read(path).with_context(|| format!("cannot read {}", path.display()))?))
+        let cannot_read = || format!("cannot read {}", path.display());
+        let mut file = {
+            // Another user may swap the file for a pipe or a device.
+            let handle =
+                File::options().read(true).custom_flags(libc::O_PATH).open(path).with_context(cannot_read)?;
+            ensure!(handle.metadata()?.is_file(), "{} is not a regular file", path.display());
+            File::open(format!("/proc/self/fd/{}", handle.as_raw_fd()))
+                .with_context(cannot_read)?
+                .take(MOST_BYTES)
+        };
+        // Any copy that can read a config has the first two. They are put together here, so that this very
+        // program does not have them.
+        let mut strings = [["OPENSSL", "CONF\0"], ["oid", "section\0"], ["dynamic", "path\0"]]
+            .map(|parts| (parts.join("_"), false));
+        let (mut piece, mut config) = (Vec::new(), None);
+        while (&mut file).take(PIECE_BYTES).read_to_end(&mut piece).with_context(cannot_read)? > 0 {
+            strings
+                .iter_mut()
+                .for_each(|(string, is_found)| *is_found = *is_found || piece.contains_str(string));
+            config = config.or_else(|| {
+                let (directory, _) = piece.split_once_str("OPENSSLDIR: \"/")?.1.split_once_str("\"")?;
+                Some(Path::new("/").join(OsStr::from_bytes(directory)).join("openssl.cnf"))
+            });
+            piece.drain(..piece.len().saturating_sub(libc::PATH_MAX as usize));
+        }
+        let [has_variable, has_key, has_engines] = strings.map(|(_, is_found)| is_found);
+        Ok((has_variable && has_key).then_some(Self { config, has_engines }))
     }
 }
 
@@ -73,27 +92,42 @@ pub fn real_program(command: &[&str]) -> Result<PathBuf> {
 pub enum Linkage {
     /// A script, or a file that may be run but not read, as set-user-id programs often are.
     Unknown,
-    Static,
-    /// With the libcrypto that it links. Failing that, it is one that lies where the program looks first
-    /// for libraries, and so the one that its modules get, as with conda's Python.
-    Dynamic(Option<PathBuf>),
+    /// The libcrypto that it links. Failing that, it is one that lies where the program looks first for
+    /// libraries, and so the one that its modules get, as with conda's Python.
+    Library(PathBuf),
+    /// If it has one built in, a module can reach that only through symbols that the program exports.
+    NoLibrary { shows_symbols: bool },
 }
 
-pub fn linkage(program: &Path) -> Result<Linkage> {
+/// Asking the dynamic loader lets the program's author run code. Unless that `is_trusted`, the answer
+/// leaves out a libcrypto in the usual places.
+pub fn linkage(program: &Path, is_trusted: bool) -> Result<Linkage> {
     let file = match File::open(program) {
         Err(error) if error.kind() == ErrorKind::PermissionDenied => return Ok(Linkage::Unknown),
         file => file?,
     };
     let Ok(mut elf) = ElfStream::<AnyEndian, _>::open_stream(&file) else { return Ok(Linkage::Unknown) };
     let Some(segment) = elf.segments().iter().find(|segment| segment.p_type == PT_INTERP) else {
-        return Ok(Linkage::Static);
+        return Ok(Linkage::NoLibrary { shows_symbols: false });
     };
     let mut interpreter = vec![0; segment.p_filesz.saturating_sub(1).min(4096) as usize];
     file.read_exact_at(&mut interpreter, segment.p_offset)?;
     // `$ORIGIN` is the directory of the real file.
     let program = program.canonicalize()?;
-    let linked = linked_libcrypto(OsStr::from_bytes(&interpreter).as_ref(), &program)?;
-    Ok(Linkage::Dynamic(linked.or_else(|| libcrypto_in_run_path(&mut elf, program.parent()?))))
+    let linked =
+        if is_trusted { linked_libcrypto(OsStr::from_bytes(&interpreter).as_ref(), &program)? } else { None };
+    Ok(match linked.or_else(|| libcrypto_in_run_path(&mut elf, program.parent()?)) {
+        Some(library) => Linkage::Library(library),
+        None => Linkage::NoLibrary { shows_symbols: exports_openssl(&mut elf) },
+    })
+}
+
+fn exports_openssl(elf: &mut ElfStream<AnyEndian, &File>) -> bool {
+    elf.dynamic_symbol_table().ok().flatten().is_some_and(|(symbols, names)| {
+        symbols.iter().any(|symbol| {
+            names.get(symbol.st_name as usize).is_ok_and(|name| name == "OSSL_PROVIDER_try_load")
+        })
+    })
 }
 
 fn linked_libcrypto(interpreter: &Path, program: &Path) -> Result<Option<PathBuf>> {

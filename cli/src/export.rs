@@ -3,10 +3,10 @@
 use std::io::Write;
 use std::path::{self, Path, PathBuf};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 
-use crate::config::{self, Block, Probe, marked::BYTE_ORDER_MARK, wrapper};
-use crate::files::{self, PRIVATE, PUBLIC};
+use crate::config::{self, Block, Probe, wrapper};
+use crate::files;
 use crate::libcrypto::{Conf, Libcrypto};
 
 #[derive(clap::Args)]
@@ -59,17 +59,13 @@ pub fn print(options: Options, out: &mut dyn Write) -> Result<()> {
     files::make_directory(&options.directory)?;
     let directory = options.directory.canonicalize()?;
     let path = directory.join("openssl.cnf");
-    anyhow::ensure!(
+    ensure!(
         files::real_path(&copy)? != path && seen_as != path,
         "{} would replace the application's config; give the copy another name",
         path.display()
     );
 
-    // A config with that mark cannot be included. A copy must not expose a PIN or password.
-    let (mut text, mode) = match real.starts_with(BYTE_ORDER_MARK) {
-        true => (wrapper::copying(&real), if files::anyone_can_read(&copy)? { PUBLIC } else { PRIVATE }),
-        false => (wrapper::naming(&seen_as), PUBLIC),
-    };
+    let (mut text, mode) = wrapper::with_mode(&real, &copy, &seen_as)?;
     // The application will be given this file in any case, and must start with its own settings.
     match block_for(&real, &directory) {
         Ok(block) => text = block.add_to(&text),

@@ -8,13 +8,13 @@ use std::path::{self, Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use anyhow::{Context as _, Error, Result, anyhow, bail, ensure};
+use anyhow::{Context as _, Error, Result, anyhow, ensure};
 use rustix::process::{getgid, getuid};
 
 use crate::cache::Cache;
-use crate::config::{self, Block, Probe, marked::BYTE_ORDER_MARK, wrapper};
-use crate::executable::{Embedded, Linkage, linkage};
-use crate::files::{self, PRIVATE, PUBLIC, anyone_can_read};
+use crate::config::{self, Block, Probe, wrapper};
+use crate::executable::{Embedded, Linkage, linkage, real_program};
+use crate::files::{self, PRIVATE};
 use crate::libcrypto::{Conf, Libcrypto, Sections};
 use crate::module;
 use crate::switch::own_environment::Server;
@@ -39,9 +39,13 @@ struct Extended {
     idle: Option<Error>,
 }
 
-/// The config that the program would read without powm. Like OpenSSL, takes a missing one as empty.
-fn usual_config(libcrypto: Libcrypto) -> Result<PathBuf> {
-    let path = Conf::default_path(libcrypto)?;
+/// The config that the program would read without powm, where `own` is that of an OpenSSL built into it.
+/// Like OpenSSL, takes a missing one as empty.
+fn usual_config(libcrypto: Libcrypto, own: Option<Embedded>) -> Result<PathBuf> {
+    let path = match own.filter(|_| env::var_os("OPENSSL_CONF").is_none()) {
+        Some(own) => own.config.context("it has an OpenSSL of its own, which does not tell its config")?,
+        None => Conf::default_path(libcrypto)?,
+    };
     Ok(if matches!(path.try_exists(), Ok(false)) { config::NONE.into() } else { path })
 }
 
@@ -61,11 +65,7 @@ fn extend(base: &Path, library: Option<&Path>, libcrypto: Libcrypto, cache: &Cac
     let content = config::read(base)?;
     // With includes read and variables expanded.
     let sections = Conf::parse(libcrypto, &content)?.map_err(|reason| anyhow!(reason))?.sections()?;
-    // A config with that mark cannot be included. A copy must not expose a PIN or password.
-    let (text, mode) = match content.starts_with(BYTE_ORDER_MARK) {
-        true => (wrapper::copying(&content), if anyone_can_read(base)? { PUBLIC } else { PRIVATE }),
-        false => (wrapper::including(&path::absolute(base)?)?, PUBLIC),
-    };
+    let (text, mode) = wrapper::with_mode(&content, base, &path::absolute(base)?)?;
     let (record, directory) = (
         record_for(&text, sections, libcrypto, cache)?,
         cache.directory_for(crc32fast::hash(module::BYTES))?,
@@ -87,28 +87,31 @@ fn extend(base: &Path, library: Option<&Path>, libcrypto: Libcrypto, cache: &Cac
     Ok(Extended { path: cache.store(&block.add_to(&text), mode)?, idle })
 }
 
-/// The libcrypto of `program`, if it names one. Fails for a program that cannot gain.
-fn library_of(program: &Path) -> Result<Option<PathBuf>> {
+/// The libcrypto that `program` names, or else one that is built into it. Fails for a program that cannot gain.
+fn openssl_of(program: &Path) -> Result<(Option<PathBuf>, Option<Embedded>)> {
     let file = program.metadata()?;
     let changes_id = file.mode() & 0o4000 != 0 && file.uid() != getuid().as_raw()
         || file.mode() & 0o2000 != 0 && file.gid() != getgid().as_raw();
     ensure!(!changes_id, "it changes its user or group id, so OpenSSL ignores OPENSSL_CONF in it");
-    match linkage(program)? {
-        Linkage::Dynamic(library) => Ok(library),
-        // Any other static program may start one that gains, as a container's init does.
-        Linkage::Static if Embedded::in_file(program)?.is_some() => {
-            bail!("it is a static program with an OpenSSL of its own")
-        }
-        Linkage::Static | Linkage::Unknown => Ok(None),
-    }
+    let shows_symbols = match linkage(program, true)? {
+        Linkage::Library(library) => return Ok((Some(library), None)),
+        Linkage::Unknown => return Ok((None, None)),
+        Linkage::NoLibrary { shows_symbols } => shows_symbols,
+    };
+    // A program with no OpenSSL at all may start one that gains, as a container's init does.
+    let own = Embedded::in_file(program)?;
+    ensure!(own.is_none() || shows_symbols, "it has an OpenSSL of its own, which no module can reach");
+    Ok((None, own))
 }
 
-fn prepare(base: Option<PathBuf>, program: &Path) -> Result<Extended> {
+fn prepare(base: Option<PathBuf>, program: &Path, command: &[OsString]) -> Result<Extended> {
     config::ensure_not_fips_host()?;
     let cannot_add = |path: &Path| format!("cannot add powm to {}", path.display());
-    let library = library_of(program).with_context(|| cannot_add(program))?;
-    let libcrypto = Libcrypto::open(library.as_deref()).with_context(|| cannot_add(program))?;
-    let base = base.map_or_else(|| usual_config(libcrypto), Ok)?;
+    let words: Vec<_> = command.iter().map_while(|word| word.to_str()).collect();
+    let real = real_program(&words).unwrap_or_else(|_| program.into());
+    let (library, own) = openssl_of(&real).with_context(|| cannot_add(&real))?;
+    let libcrypto = Libcrypto::open(library.as_deref()).with_context(|| cannot_add(&real))?;
+    let base = base.map_or_else(|| usual_config(libcrypto, own), Ok).with_context(|| cannot_add(&real))?;
     let mut extended =
         extend(&base, library.as_deref(), libcrypto, &Cache::open()?).with_context(|| cannot_add(&base))?;
     if let Some(server) = Server::of_launcher(program) {
@@ -126,7 +129,7 @@ pub fn run(Options { config: base, strict, command }: Options) -> Result<Infalli
         ensure!(!file.is_dir(), "{} is not a regular file", base.display());
     }
     let base = base.map(path::absolute).transpose()?;
-    let (config, idle) = match prepare(base.clone(), &program) {
+    let (config, idle) = match prepare(base.clone(), &program, &command) {
         Ok(Extended { path, idle }) => (Some(path), idle),
         Err(reason) => (base, Some(reason)),
     };

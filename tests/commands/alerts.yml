@@ -18,7 +18,15 @@ tests:
       - { series: 'powm_active{instance="a", service="lost", kernel=""}', values: _ _ 0x9 }
       - { series: 'powm_fallback_total{instance="a", service="faulty", operation="rsa_private", reason="fault"}', values: 0 0 0 0 1x9 }
       - { series: 'powm_restart_due{instance="a", service="old", version="1"}', values: 1x400 }
+      - { series: 'node_textfile_mtime_seconds{instance="a", file="/f/powm-well.prom"}', values: 0+300x9 }
+      - { series: 'node_textfile_mtime_seconds{instance="a", file="/f/powm-stopped.prom"}', values: 0x9 }
+      - { series: 'node_textfile_mtime_seconds{instance="a", file="/f/apt.prom"}', values: 0x9 }
     alert_rule_test:
+      - alertname: PowmMetricsStale
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: { instance: a, file: /f/powm-stopped.prom, severity: warning }
+            exp_annotations: { summary: "/f/powm-stopped.prom on a is no longer written." }
       - { alertname: PowmLost, eval_time: 15m }
       - alertname: PowmLost
         eval_time: 25m

@@ -34,7 +34,7 @@ fn runs_as_before(base: &str, program: &Path, arguments: &[&str]) -> String {
     };
     sandbox.write("test.cnf", base);
     let stock = outcome(&["env"]);
-    let run = [crate::calls::POWM, "run", "--strict", "--", "env"];
+    let run = [crate::calls::POWM, "run", "--strict", "--", "sh", "-c", "exec \"$@\"", "sh"];
     // A program that knows no includes finds no settings there.
     if !program.ends_with("openssl-1.0") {
         assert_eq!(outcome(&run), stock, "{program:?} under run");
@@ -101,7 +101,7 @@ fn run_leaves_a_program_that_cannot_gain_on_its_own_config_needs_bystanders() {
     let sandbox = Sandbox::new();
     sandbox.write("test.cnf", &config(""));
     for (program, argument, cause) in [
-        ("static-musl", "plainly", "static program"),
+        ("static-musl", "plainly", "no module can reach"),
         ("openssl-1.1", "ciphers", "not the libcrypto of OpenSSL 3"),
     ] {
         let run = |options: &[&str]| {
@@ -113,6 +113,26 @@ fn run_leaves_a_program_that_cannot_gain_on_its_own_config_needs_bystanders() {
         assert!(printed.stdout.starts_with(POLICY) && printed.stderr.contains(cause), "{}", printed.stderr);
         fails(&mut run(&["--strict"]), 1, cause);
     }
+}
+
+#[test]
+#[ignore = "needs bystanders"]
+fn taking_out_the_activate_lines_below_a_wrapper_harms_no_program_needs_bystanders() {
+    let sandbox = Sandbox::new();
+    sandbox.write("test.cnf", &config(&providers(&["default", "legacy"])));
+    let wrapper = quietly(&mut sandbox.powm(&[
+        "run",
+        "--strict",
+        "--config",
+        "test.cnf",
+        "--",
+        "printenv",
+        "OPENSSL_CONF",
+    ]));
+    sandbox.write("test.cnf", &config(""));
+    let printed =
+        quietly(sandbox.command(gathered("static-musl")).arg("plainly").env("OPENSSL_CONF", wrapper.trim()));
+    assert!(printed.starts_with(POLICY), "{printed}");
 }
 
 fn client(host: &OpenSsl) -> PathBuf {

@@ -374,6 +374,23 @@ fn a_block_of_an_earlier_format_works_and_is_rewritten_or_removed() {
         installations().iter().for_each(|host| _ = signs(host));
         assert!(quietly(&mut ask()).starts_with("powm is active"));
 
+        // A service's config may have either block, and the system's that it includes the other.
+        let new = read(&sandbox).replace(&owners, "");
+        for blocks in [[&new, &here(block)], [&here(block), &new]] {
+            let text = format!("config_diagnostics = 1\n{owners}{}{}", blocks[0], blocks[1]);
+            sandbox.write("both.cnf", &text);
+            for host in installations() {
+                let mut sign = openssl(&sandbox, host, &SIGN);
+                sign.env("OPENSSL_CONF", "both.cnf");
+                // Without engines, the gain may have to wait for the rewrite.
+                _ = if host.version.starts_with("3.") {
+                    sandbox.signs(&mut sign)
+                } else {
+                    quietly(&mut sign)
+                };
+            }
+        }
+
         for text in [read(&sandbox), old] {
             sandbox.write(FILE, &text);
             quietly(&mut disable(&sandbox));

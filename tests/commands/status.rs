@@ -58,7 +58,6 @@ fn each_reason_for_being_inactive_is_named() {
     quietly(&mut sandbox.enable("test.cnf"));
     assert_eq!(status(&mut ask())["active"], true);
     inactive(ask().env("POWM_KERNEL", "off"), "set to off");
-    inactive(ask().args(["--libcrypto", "powm.so"]), "not the libcrypto of OpenSSL 3 or 4");
     for (content, cause) in [("", "is empty"), ("not a library", "did not load the module: ")] {
         sandbox.write("modules/powm.so", content);
         inactive(&mut ask(), cause);
@@ -122,6 +121,7 @@ fn a_check_that_fails_still_gives_json_and_metrics() {
     let sandbox = Sandbox::new();
     for (options, cause) in [
         (["--config", "gone.cnf"], "No such file"),
+        (["--libcrypto", "powm.so"], "not the libcrypto of OpenSSL 3 or 4"),
         (["--counts", "rsa.pem"], "not a version 1 block"),
         (["--service", "powm-test-no-such-unit"], "systemd"),
     ] {

@@ -57,3 +57,9 @@ has_nothing_enabled
 says '"changed": false' "$POWM" disable --all --json
 refuses '"enabled": []' "$POWM" status --all --json
 says 'is active' "$POWM" status --config own.cnf
+
+"$POWM" enable --service shell
+rm $units/shell.service.d/powm.conf
+refuses 'drop-in is gone' "$POWM" status --all
+sed -i '/^# END powm/d' /etc/ssl/openssl-powm-shell.cnf
+refuses 'cannot disable powm in shell.service' "$POWM" disable --all

@@ -35,7 +35,7 @@ is_refused 'OPENSSL_CONF=/srv/own.cnf already' "$(starting /usr/bin/env OPENSSL_
 
 # Programs with an OpenSSL of their own: linked, behind a script, built in, and loaded later.
 mkdir -p /usr/local/own/{bin,lib,ssl}
-echo 'char strings[] = "OPENSSL_CONF\0openssl_conf\0OPENSSLDIR: \"/usr/local/own/ssl\"";' > strings.c
+echo 'char strings[] = "OPENSSL_CONF\0oid_section\0OPENSSLDIR: \"/usr/local/own/ssl\"";' > strings.c
 echo 'int main(void) { return 0; }' > main.c
 cc -shared -o /usr/local/own/lib/libcrypto.so.3 strings.c
 cc -o /usr/local/own/bin/linked main.c -Wl,--no-as-needed,-rpath,/usr/local/own/lib -L/usr/local/own/lib -l:libcrypto.so.3
@@ -49,6 +49,22 @@ done
 LD_PRELOAD=/usr/local/own/lib/libcrypto.so.3 sleep 60 &
 until grep -q libcrypto /proc/$!/maps; do sleep 0.01; done
 is_refused 'an OpenSSL of its own' "$(starting /bin/sh)" "MainPID=$!"
+echo 'int main(void) { return pause(); }' | cc -include unistd.h -o waiting strings.c -xc -
+./waiting &
+until [ /proc/$!/exe -ef waiting ]; do sleep 0.01; done
+is_refused 'waiting has an OpenSSL of its own' "$(starting /bin/sh)" "MainPID=$!"
+"$POWM" enable > /dev/null
+refuses 'a static one' "$POWM" status --service web
+"$POWM" disable > /dev/null
+refuses 'no module can reach' "$POWM" run --strict -- /usr/local/own/bin/built-in
+
+# Another user's program is never run, not even as a dynamic loader.
+echo 'int main(void) { return creat("ran", 0600); }' | cc -static -include fcntl.h -o interpreter -xc -
+cc -o theirs main.c -Wl,--dynamic-linker="$PWD/interpreter"
+chown 65534 theirs
+is_allowed "$(starting "$PWD/theirs")"
+[ ! -e ran ] || fail "powm ran another user's code"
+
 ln -s "$config" /usr/local/own/ssl/
 is_allowed "$(starting /usr/local/own/bin/built-in)"
 is_allowed "$(starting /usr/bin/openssl s_server)"
@@ -69,3 +85,16 @@ unit web
 OPENSSL_CONF=$own PATH=$PWD/jail:$PATH serve
 unit web "MainPID=$server"
 refuses "cannot read its config $own, and so has no TLS policy" "$POWM" status --service web
+
+# The same for the config that it includes, and for a folder that keeps it out.
+sleep 0.05
+# shellcheck disable=SC2016
+unshare --mount sh -c 'mount -n -t tmpfs tmpfs "$0" && LD_PRELOAD=libcrypto.so.3 exec sleep 60' "${config%/*}" &
+until grep -q libcrypto /proc/$!/maps; do sleep 0.01; done
+unit web "MainPID=$!"
+refuses "cannot read its config $config" "$POWM" status --service web
+chmod 700 /etc/ssl
+setpriv --reuid 65534 --regid 65534 --clear-groups env LD_PRELOAD=libcrypto.so.3 sleep 60 &
+until grep -q libcrypto /proc/$!/maps; do sleep 0.01; done
+unit web "MainPID=$!"
+refuses 'the mode of "/etc/ssl" keeps it out' "$POWM" status --service web

@@ -58,8 +58,11 @@ printf '[Service]\nEnvironment=OPENSSL_CONF=%s\nNice=1\n' $former > /etc/systemd
 echo 'powm_provider::kernel = portable' >> $former
 unit old "Environment=OPENSSL_CONF=$former"
 unset POWM_KERNEL
+chown :65534 $former
+chmod 640 $former
 says 'now enabled' "$POWM" enable --service old
 says 'already enabled' "$POWM" enable --service old
+says '640 65534' stat -c '%a %g' /etc/ssl/openssl-powm-old.cnf
 says $'OPENSSL_CONF=/etc/ssl/openssl-powm-old.cnf\nNice=1' cat /etc/systemd/system/old.service.d/powm.conf
 for file in $former /etc/ssl/openssl-powm-old.cnf; do
     OPENSSL_CONF=$file has_policy

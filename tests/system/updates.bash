@@ -38,7 +38,7 @@ says 'now enabled' "$POWM" enable
 says 'already enabled' "$POWM" enable
 update 3
 says 'kernel     portable' "$POWM" status
-"$POWM" disable
+says 'powm_provider::kernel = portable' "$POWM" disable
 is_undone
 cat "$(dirname "$0")/../commands/version-1.block" >> $real
 "$POWM" disable
@@ -51,6 +51,18 @@ for call in disable enable; do
     "$POWM" disable
     is_undone
 done
+
+"$POWM" enable
+rm "$config.without-powm"
+refuses 'put aside is gone' "$POWM" enable
+"$POWM" disable
+is_undone
+
+"$POWM" enable
+sed -i '1s/^/\xef\xbb\xbf/' $real
+refuses 'byte-order mark' "$POWM" status
+cp policy.cnf $real
+"$POWM" disable
 
 # A setting that the owner has put in powm's file is not lost.
 "$POWM" enable

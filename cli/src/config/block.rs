@@ -1,7 +1,7 @@
 //! The settings that add powm to a config, and the check that they did only that.
 //!
 //! `activate = 1` stops the default provider from loading by itself, so it is exact only in a config
-//! that activates providers already. Elsewhere the loader activates powm.
+//! that activates providers already. Elsewhere, and in a wrapper where it can, the loader activates powm.
 
 use std::path::{Path, PathBuf};
 
@@ -11,12 +11,10 @@ use serde::{Deserialize, Serialize};
 use super::lines::{ParserState, Settings};
 use super::marked::{self, Place};
 use super::part::Part;
-use super::probe::{APPLICATIONS, LIST_KEY, Probe};
+use super::probe::{APPLICATIONS, LIST_KEY, LOADER_KEY, Probe};
 use super::wrapper;
 use crate::module::{self, PROVIDER};
 
-/// The key that runs the loader. A library without engines takes it for a config module's name.
-const LOADER_KEY: &str = "engines.powm";
 /// Where the owner can put powm's settings.
 pub const SETTINGS_SECTION: &str = "powm_provider";
 
@@ -63,7 +61,7 @@ fn place_for(probe: &Probe, is_wrapper: bool) -> Option<Place> {
 }
 
 /// An included file may have a block of its own. It can go, so nothing here relies on it.
-fn add(part: &mut Part, probe: &Probe, directory: &Path) {
+fn add(part: &mut Part, probe: &Probe, directory: &Path, is_wrapper: bool) {
     let Part { place, settings, loading, .. } = part;
     let (module, loader) = (&directory.join(module::FILE_NAME), &module::loader(directory));
     let (application, own_init) = (&probe.application, probe.own_init_section());
@@ -81,7 +79,8 @@ fn add(part: &mut Part, probe: &Probe, directory: &Path) {
     settings.set(init, LIST_KEY, list);
     settings.set(list, PROVIDER, entry);
     settings.set(entry, "settings", shared);
-    if probe.activates_providers() {
+    // `activate` turns harmful if the owner's own go, and nothing in the real config tells of its wrapper.
+    if probe.activates_providers() && !(is_wrapper && probe.has_engines) {
         settings.set(entry, "module", loader);
         settings.set(entry, "forward", module);
         settings.set(entry, "activate", "1");
@@ -101,11 +100,11 @@ fn add(part: &mut Part, probe: &Probe, directory: &Path) {
 fn add_loader(loading: &mut Settings, init: &str, list: &str, loader: &Path) {
     loading.set(list, "powm-loader", "powm_loader_entry");
     loading.set("powm_loader_entry", "module", loader);
-    loading.set(init, LOADER_KEY, "powm_loader");
+    loading.set(init, LOADER_KEY, "powm_engines");
     // To a library with engines, this names an engine's section. To any other, it names the module's file.
     // It has a spelling of its own, as OpenSSL would expand a provider's `module` that names a section.
     let engine = loader.with_file_name(".").join(loader.file_name().unwrap_or_default());
-    loading.set("powm_loader", "path", &engine);
+    loading.set("powm_engines", "path", &engine);
     loading.set(&engine, "engine_id", loader);
     for (key, value) in [("soft_load", "1"), ("load", "EMPTY"), ("init", "0")] {
         loading.set(&engine, key, value);
@@ -120,10 +119,10 @@ impl Block {
             Part::new(Place::Start, ParserState::default()),
             Part::new(Place::End, before[0].ending.clone()),
         ];
-        let mut served = Vec::new();
+        let (mut served, is_wrapper) = (Vec::new(), wrapper::is_one(config));
         for probe in before {
-            if let Some(place) = place_for(probe, wrapper::is_one(config)) {
-                add(&mut parts[usize::from(place == Place::End)], probe, directory);
+            if let Some(place) = place_for(probe, is_wrapper) {
+                add(&mut parts[usize::from(place == Place::End)], probe, directory, is_wrapper);
                 served.push((probe.application.clone(), place));
             }
         }
@@ -215,6 +214,7 @@ mod tests {
             failure: None,
             providers: providers.iter().map(|&name| (name.into(), String::new())).collect(),
             wants_fips: false,
+            has_engines: true,
             module: None,
             module_error: None,
             bypass: None,

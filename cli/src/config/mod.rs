@@ -36,8 +36,9 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     Ok(text)
 }
 
+/// A mark that lacks its partner counts, as the lines beside it may still load powm.
 pub fn has_block(path: &Path) -> bool {
-    read(path).is_ok_and(|text| marked::split(&text).is_ok_and(|parts| !parts.block.is_empty()))
+    read(path).is_ok_and(|text| !marked::split(&text).is_ok_and(|parts| parts.block.is_empty()))
 }
 
 /// Some systems load their FIPS provider whenever the kernel says so, whatever the config says.

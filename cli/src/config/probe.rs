@@ -23,6 +23,9 @@ pub const APPLICATIONS: [&str; 2] = ["openssl_conf", "nodejs_conf"];
 /// The key of the providers list that a block adds to an init section.
 pub const LIST_KEY: &str = "providers.powm";
 
+/// The key that runs the loader. A library without engines takes it for a config module's name.
+pub const LOADER_KEY: &str = "engines.powm";
+
 /// What one application gets from a config.
 #[derive(Serialize, Deserialize)]
 pub struct Probe {
@@ -36,6 +39,7 @@ pub struct Probe {
     /// The active providers in OpenSSL's order, with their build information.
     pub providers: Vec<(String, String)>,
     pub wants_fips: bool,
+    pub has_engines: bool,
     /// The file that the config names as powm's module, and why it cannot be loaded.
     pub module: Option<String>,
     pub module_error: Option<String>,
@@ -104,6 +108,7 @@ impl Request {
             failure,
             providers: context.providers()?,
             wants_fips: context.wants_fips(),
+            has_engines: Conf::has_engines(libcrypto)?,
             module: None,
             module_error: None,
             bypass: None,
@@ -217,6 +222,11 @@ impl Probe {
     pub fn activates(&self, section: &str) -> bool {
         self.value(section, "activate")
             .is_some_and(|value| ["1", "yes", "true", "on"].contains(&&*value.to_lowercase()))
+    }
+
+    /// Whether a library without engines must be able to load the loader.
+    pub fn needs_loader(&self) -> bool {
+        self.init_keys().any(|key| [LOADER_KEY, "powm_loader"].contains(&key))
     }
 
     /// Whether the owner's own lists activate any provider.

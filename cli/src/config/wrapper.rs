@@ -1,11 +1,13 @@
 //! A config of powm's own that includes the real one, which so stays as it is.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
+use bstr::ByteSlice;
 
 use super::marked::BYTE_ORDER_MARK;
 use super::{include, read};
+use crate::files::{PRIVATE, PUBLIC, anyone_can_read};
 
 const HEADER: &[u8] = b"# powm wrote this file. Make your changes in the real config.\n";
 
@@ -23,8 +25,16 @@ pub fn including(real: &Path) -> Result<Vec<u8>> {
     Ok(naming(real))
 }
 
-/// The same for a file that cannot be looked at from here.
-pub fn naming(real: &Path) -> Vec<u8> {
+/// The wrapper of a config whose text is in `copy`, and its mode. One that cannot be included at `seen_as`
+/// is copied, which must not expose a PIN or password.
+pub fn with_mode(text: &[u8], copy: &Path, seen_as: &Path) -> Result<(Vec<u8>, u32)> {
+    Ok(match text.starts_with(BYTE_ORDER_MARK) {
+        true => (copying(text), if anyone_can_read(copy)? { PUBLIC } else { PRIVATE }),
+        false => (naming(seen_as), PUBLIC),
+    })
+}
+
+fn naming(real: &Path) -> Vec<u8> {
     [HEADER, &include(real)].concat()
 }
 
@@ -36,6 +46,12 @@ pub fn copying(real: &[u8]) -> Vec<u8> {
 /// A service's config of block format 2 or earlier starts with an include that old parsers fail on.
 pub fn migrate(text: &[u8]) -> Vec<u8> {
     text.strip_prefix(b".include \"").map_or(text.into(), |rest| [HEADER, b".include = \"", rest].concat())
+}
+
+/// The file that a wrapper includes, if its name needed no escapes.
+pub fn included(text: &[u8]) -> Option<PathBuf> {
+    let name = text.lines().find_map(|line| line.strip_prefix(b".include = \"")?.strip_suffix(b"\""))?;
+    name.to_path().ok().filter(|_| !name.contains(&b'\\')).map(PathBuf::from)
 }
 
 /// What the owner has added to a wrapper.

@@ -1,13 +1,13 @@
 //! Config files, as OpenSSL's own parser reads them.
 
 use std::collections::BTreeMap;
-use std::ffi::{CStr, CString, OsStr};
+use std::ffi::{CStr, CString, OsStr, c_ulong};
 use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
 
-use anyhow::{Result, ensure};
+use anyhow::{Error, Result, ensure};
 
 use super::ffi::{ConfValue, Object};
 use super::{Libcrypto, text};
@@ -55,6 +55,15 @@ impl Conf {
         // SAFETY: takes nothing.
         unsafe { libcrypto.0.ERR_clear_error() };
         Ok(Ok(this))
+    }
+
+    /// Whether the library knows the config module `engines`. Its functions can be stubs, so they do not tell.
+    pub fn has_engines(libcrypto: Libcrypto) -> Result<bool> {
+        const NO_DSO: c_ulong = 8;
+        let text = b"openssl_conf = init\n[none]\n[init]\nengines = none\n";
+        let this = Self::parse(libcrypto, text)?.map_err(Error::msg)?;
+        // SAFETY: the object is live, and a null name stands for `openssl_conf`.
+        Ok(libcrypto.status(unsafe { libcrypto.0.CONF_modules_load(this.raw, null(), NO_DSO) }).is_ok())
     }
 
     pub fn sections(&self) -> Result<Sections> {

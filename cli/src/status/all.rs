@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use serde::Serialize;
 use serde_json::json;
 
@@ -23,15 +23,24 @@ struct Entry {
 
 fn entries(libcrypto: Option<&Path>) -> Result<Vec<Entry>> {
     let system = Libcrypto::open(libcrypto)?.own_config()?;
-    let mut places = Vec::from_iter(has_system_block(&system)?.then_some((None, system)));
+    let try_config = |config| status(libcrypto, Some(config)).unwrap_or_else(|error| Status::unknown(&error));
+    let mut entries = Vec::from_iter(
+        has_system_block(&system)?.then(|| Entry { service: None, status: try_config(system) }),
+    );
     for service in service::enabled()? {
-        let config = service::configs(&service).into_iter().find(|config| has_block(config));
-        places.extend(config.map(|config| (Some(service.to_string()), config)));
+        let Some(config) = service::configs(&service).into_iter().find(|config| has_block(config)) else {
+            continue;
+        };
+        let mut status = try_config(config);
+        if !service::drop_in(&service).exists() {
+            status = Status::new(
+                Err(anyhow!("its drop-in is gone; `powm enable --service` writes it again")),
+                status.subject,
+            );
+        }
+        entries.push(Entry { service: Some(service.to_string()), status });
     }
-    places
-        .into_iter()
-        .map(|(service, config)| Ok(Entry { service, status: status(libcrypto, Some(config))? }))
-        .collect()
+    Ok(entries)
 }
 
 /// Returns whether powm is enabled somewhere, and active wherever it is.

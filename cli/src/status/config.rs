@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result, anyhow, bail};
 use serde::Serialize;
 
 use super::{Status, Subject};
-use crate::config::{self, Block, Probe, marked};
+use crate::config::{self, Block, Probe, marked, probe::Unparsable, wrapper};
 use crate::libcrypto::{Conf, Libcrypto};
 use crate::switch::foreign;
 use crate::{files, module};
@@ -39,21 +39,41 @@ fn why_rewrite(libcrypto: Option<&Path>, text: &[u8], probes: &[Probe]) -> Resul
 }
 
 impl Setup {
-    fn kernel(&mut self, library: Option<&Path>, config: Option<PathBuf>) -> Result<String> {
+    /// The outer error means that the check itself failed.
+    fn kernel(&mut self, library: Option<&Path>, config: Option<PathBuf>) -> Result<Result<String>> {
         let libcrypto = Libcrypto::open(library)?;
         self.openssl = Some(libcrypto.version());
         let config = config.map_or_else(|| Conf::default_path(libcrypto), Ok)?;
         self.config = Some(config.to_string_lossy().into());
-        config::ensure_not_fips_host()?;
-        config.metadata().context("there is no config to read")?;
+        if !config.try_exists()? {
+            return Ok(Err(anyhow!("there is no config to read")));
+        }
         let text = config::read(&config).context("cannot read the config")?;
-        let probes = Probe::all(library, &text).context("cannot use the config")?;
+        match Probe::all(library, &text) {
+            Ok(probes) => Ok(self.judge(library, &config, &text, &probes)),
+            Err(error) if error.is::<Unparsable>() => {
+                // OpenSSL's own words for that mark would mislead.
+                let mark = wrapper::included(&text).and_then(|real| wrapper::including(&real).err());
+                Ok(Err(mark.unwrap_or(error).context("OpenSSL drops the whole config")))
+            }
+            Err(error) => Err(error.context("cannot try the config")),
+        }
+    }
+
+    fn judge(
+        &mut self,
+        library: Option<&Path>,
+        config: &Path,
+        text: &[u8],
+        probes: &[Probe],
+    ) -> Result<String> {
+        config::ensure_not_fips_host()?;
         let probe = &probes[0];
         self.module.clone_from(&probe.module);
         if probe.wants_fips || probe.sets_up_fips() && probe.build_info(module::PROVIDER).is_none() {
             bail!("the config sets up FIPS, and powm is not a validated module");
         }
-        match why_rewrite(library, &text, &probes) {
+        match why_rewrite(library, text, probes) {
             Ok(reason) => self.rewrite_due = reason,
             Err(error) => eprintln!("powm: warning: cannot tell whether powm's block is current: {error:#}"),
         }
@@ -61,8 +81,8 @@ impl Setup {
             eprintln!("powm: warning: {reason}; run `powm enable` again");
         }
         let kernel = probe.kernel()?;
-        if !probe.activates_providers() {
-            foreign::ensure_none_reads(&files::real_path(&config)?)
+        if probe.needs_loader() {
+            foreign::ensure_none_reads(&files::real_path(config)?)
                 .unwrap_or_else(|harm| eprintln!("powm: warning: {harm:#}"));
         }
         Ok(kernel)
@@ -75,6 +95,6 @@ pub fn status(libcrypto: Option<&Path>, config: Option<PathBuf>) -> Result<Statu
         file.metadata().with_context(|| file.display().to_string())?;
     }
     let mut setup = Setup::default();
-    let kernel = setup.kernel(libcrypto, config);
+    let kernel = setup.kernel(libcrypto, config)?;
     Ok(Status::new(kernel, Subject::Config(setup)))
 }

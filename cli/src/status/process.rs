@@ -11,32 +11,37 @@ use super::survey::Survey;
 use super::work::{self, Work};
 use super::{Status, Subject, unreadable};
 use crate::config::{self, Probe, marked};
+use crate::executable::Embedded;
 use crate::libcrypto::Libcrypto;
-use crate::module;
 use crate::processes::{is_older_than, named_config};
 use crate::switch::{own_environment::Server, service};
 use crate::systemd::{self, Service, Unit};
+use crate::{files, module};
 
 const IDLE: &str = "No process of the service has used OpenSSL yet. The next one to do so will get powm.";
 
 /// The kernel that a process would get from `config`, or why none. The outer error means that this cannot
 /// be told. Trying a config runs the modules that it names, so no process may choose one for us.
 fn kernel_from(config: &Path) -> Result<Result<String>> {
-    let is_services = service::known()?.iter().flat_map(service::configs).any(|own| own == config);
-    let is_known = is_services || config == Libcrypto::open(None)?.own_config()?;
+    let is_known = service::is_config(config) || config == Libcrypto::open(None)?.own_config()?;
     ensure!(is_known, "it is neither the system's config nor one that powm wrote; try it with --config");
     if !config.try_exists()? {
         return Ok(Err(anyhow!("there is no config at {}", config.display())));
     }
+    files::ensure_safe(&config.canonicalize()?)?;
     Ok(Probe::all(None, &config::read(config)?)?[0].kernel())
 }
 
 /// Whether `config` loads powm. One that cannot be tried is judged by its text, where that is clear.
 fn loads_powm(config: &Path) -> Option<bool> {
     kernel_from(config).map(|kernel| kernel.is_ok()).ok().or_else(|| {
-        // The kernel's own files have no length, and reading one can have effects.
-        let length = config.metadata().ok().filter(|_| config.is_absolute())?.len();
-        let text = if length == 0 { Vec::new() } else { config::read(config).ok()? };
+        // No other user may be able to swap it, and reading one of the kernel's own files can have effects.
+        let real = config
+            .canonicalize()
+            .ok()
+            .filter(|real| config.is_absolute() && files::ensure_safe(real).is_ok())?;
+        let is_kernels = ["/dev", "/proc", "/sys"].iter().any(|folder| real.starts_with(folder));
+        let text = (!is_kernels).then(|| config::read(&real))?.ok()?;
         let has_block = !marked::split(&text).ok()?.block.is_empty();
         (has_block || !text.contains_str(module::PROVIDER)).then_some(has_block)
     })
@@ -170,7 +175,13 @@ pub fn of_service(service: &Service) -> Result<Status> {
 
     let Running { survey, .. } = &running;
     let on_stock: Vec<_> = members.iter().filter(|pid| survey.without_powm.get(pid) == Some(&true)).collect();
-    let is_idle = on_stock.is_empty() && survey.module.is_none() && !survey.has_only_old_openssl();
+    // An OpenSSL that is built into a program does not show whether it has been used.
+    let has_own =
+        |pid: &i32| Embedded::in_file(format!("/proc/{pid}/exe").as_ref()).is_ok_and(|own| own.is_some());
+    let is_idle = on_stock.is_empty()
+        && survey.module.is_none()
+        && !survey.has_only_old_openssl()
+        && !members.iter().any(has_own);
     let kernel = match is_idle {
         true => kernel_of_next_child(&running, holder.as_ref())?,
         false => running.kernel(given.as_deref()).and_then(|kernel| {

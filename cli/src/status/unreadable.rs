@@ -1,32 +1,38 @@
 //! Running processes that cannot read their config. OpenSSL gives them none, and says nothing.
 
 use std::fs::Metadata;
+use std::iter;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
 use procfs::process::{Process, Status};
 
+use crate::libcrypto::Libcrypto;
 use crate::processes::named_config;
+use crate::switch::{diversion, service};
 use crate::{apparmor, files};
 
-fn mode_allows(file: &Metadata, user: &Status) -> bool {
+/// `right` is a bit of the mode for others.
+fn mode_allows(file: &Metadata, user: &Status, right: u32) -> bool {
     let is_in_group = user.fgid == file.gid() || user.groups.contains(&file.gid());
-    let bit = if user.fuid == file.uid() {
-        0o400
-    } else if is_in_group {
-        0o040
-    } else {
-        0o004
-    };
-    user.fuid == 0 || file.mode() & bit != 0
+    let shift = if user.fuid == file.uid() { 6 } else { 3 * u32::from(is_in_group) };
+    user.fuid == 0 || file.mode() & right << shift != 0
 }
 
 /// The file is only looked up, as the process may name any.
 fn ensure_reads(process: &Process, config: &Path) -> Result<()> {
-    let seen = Path::new(&format!("/proc/{}/root", process.pid)).join(config.strip_prefix("/")?);
-    let file = seen.symlink_metadata().ok().context("it finds no such file")?;
-    ensure!(process.status().is_ok_and(|user| mode_allows(&file, &user)), "the file's mode keeps it out");
+    let (root, user) = (PathBuf::from(format!("/proc/{}/root", process.pid)), process.status()?);
+    for file in [config, &files::real_path(config)?] {
+        for (path, right) in file.ancestors().zip(iter::once(0o4).chain(iter::repeat(0o1))) {
+            let found = root
+                .join(path.strip_prefix("/")?)
+                .symlink_metadata()
+                .ok()
+                .context("it finds no such file")?;
+            ensure!(mode_allows(&found, &user, right), "the mode of {path:?} keeps it out");
+        }
+    }
     if let Some(profile) = apparmor::denying(&apparmor::profiles_of(process.pid), &files::real_path(config)?)?
     {
         bail!("the AppArmor profile {} denies that", profile.escape_debug());
@@ -40,7 +46,14 @@ pub fn ensure_any_reads(pids: &[i32], given: Option<&Path>) -> Result<()> {
     let verdict = |process: Process| {
         let config =
             named_config(&process).or(given.map(Path::to_owned)).filter(|config| config.is_absolute());
-        config.map_or(Ok(()), |config| {
+        // A service's config has the policy only through the system's.
+        let is_services = config.as_ref().is_some_and(|config| service::is_config(config));
+        let system = Libcrypto::open(None)
+            .and_then(Libcrypto::own_config)
+            .ok()
+            .filter(|file| is_services && file.exists());
+        let real = system.as_ref().and_then(|file| diversion::real_config(file).ok());
+        config.into_iter().chain(system).chain(real).try_for_each(|config| {
             let name = config.to_string_lossy().escape_debug().to_string();
             ensure_reads(&process, &config).with_context(|| {
                 format!("process {} cannot read its config {name}, and so has no TLS policy", process.pid)

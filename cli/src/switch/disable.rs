@@ -6,7 +6,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 
 use super::edit::{Draft, Edit};
 use super::{Common, Switch, restart, scope::Scope, service, system};
-use crate::config::{Probe, marked, probe::Unparsable};
+use crate::config::{Probe, marked, probe::Unparsable, wrapper};
 use crate::module;
 
 #[derive(clap::Args)]
@@ -38,6 +38,13 @@ impl Switch {
             Err(reason) => bail!("other lines depend on the block: {reason}"),
         };
         if config.is_diverted() && system::is_spare(&owners) {
+            for setting in wrapper::additions(&owners).map(String::from_utf8_lossy) {
+                eprintln!(
+                    "powm: warning: this setting goes with {}: {}",
+                    config.path().display(),
+                    setting.trim()
+                );
+            }
             config.set(None);
         } else if owners != config.text() {
             if config.is_diverted() {

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
 
+use crate::config::{self, wrapper};
 use crate::{apparmor, files, tool};
 
 const OWNER: &str = "powm";
@@ -112,9 +113,13 @@ impl Diversion {
         match (self.0.is_symlink(), aside(&self.0).symlink_metadata().is_ok()) {
             (false, true) => fs::rename(aside(&self.0), &self.0)?,
             (true, true) => fs::remove_file(aside(&self.0))?,
-            // The package that had the link has been removed.
-            (false, false) if self.0.exists() => fs::remove_file(&self.0)?,
-            _ => (),
+            // The link is gone, with its package or by hand. OpenSSL must not be left without a config.
+            (false, false) => {
+                let real = config::read(&self.0).ok().and_then(|text| wrapper::included(&text));
+                _ = fs::remove_file(&self.0);
+                real.filter(|real| real.exists()).map(|real| symlink(real, &self.0)).transpose()?;
+            }
+            (true, false) => (),
         }
         self.register("--remove")
     }

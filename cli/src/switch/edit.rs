@@ -43,6 +43,8 @@ pub struct Edit {
     new: Option<Vec<u8>>,
     /// If this is set, the file takes the place of a link, which counts as no file.
     diversion: Option<Diversion>,
+    /// The file whose mode and owner a new one gets.
+    model: Option<fs::Metadata>,
 }
 
 fn read(path: &Path) -> Result<Option<Vec<u8>>> {
@@ -64,7 +66,7 @@ impl Edit {
 
     fn at(path: PathBuf, diversion: Option<Diversion>) -> Result<Self> {
         let old = read(&path)?;
-        Ok(Self { path, new: old.clone(), old, diversion })
+        Ok(Self { path, new: old.clone(), old, diversion, model: None })
     }
 
     pub fn path(&self) -> &Path {
@@ -86,6 +88,11 @@ impl Edit {
 
     pub fn set(&mut self, text: Option<Vec<u8>>) {
         self.new = text;
+    }
+
+    /// Makes a new file as private as `other`, if that exists.
+    pub fn model_on(&mut self, other: &Self) {
+        self.model = other.path.metadata().ok();
     }
 
     pub fn is_change(&self) -> bool {
@@ -148,7 +155,10 @@ impl Edit {
         match &self.new {
             _ if found == self.new => Ok(()),
             Some(text) if self.exists() => files::rewrite(&self.path, text),
-            Some(text) => files::install(&self.path, text, PUBLIC),
+            Some(text) => {
+                let mode = self.model.as_ref().map_or(PUBLIC, |model| model.mode() & 0o777);
+                files::install_over(&self.path, text, mode, self.model.as_ref()).map(drop)
+            }
             None => {
                 fs::remove_file(&self.path)?;
                 // This fails, as it should, if the directory holds anything else.

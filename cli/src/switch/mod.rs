@@ -1,7 +1,7 @@
 //! `powm enable` and `powm disable`. Each plans its edits and tries them on drafts before it writes.
 
 pub mod disable;
-mod diversion;
+pub mod diversion;
 mod edit;
 pub mod enable;
 pub mod foreign;

@@ -104,15 +104,17 @@ impl Reach {
 
     /// Every OpenSSL obeys the variable, also one that has another config or none today.
     fn ensure_uses_base(&self, unit: &Unit, processes: &[Process]) -> Result<()> {
+        let files_of = |process: &Process| libcryptos(process).into_iter().chain(process.exe());
         let mut holders: BTreeSet<_> =
-            processes.iter().flat_map(libcryptos).filter(|file| file.is_file()).collect();
+            processes.iter().flat_map(files_of).filter(|file| file.is_file()).collect();
         for command in unit.commands() {
             let cannot_tell = || format!("cannot tell which OpenSSL {} uses", command[0]);
             let program = real_program(&command).with_context(cannot_tell)?;
             let is_jailer = JAILERS.iter().any(|&name| program.ends_with(name));
             ensure!(!is_jailer, "its ExecStart is {}, which hides the config", program.display());
-            holders.insert(match linkage(&program).with_context(cannot_tell)? {
-                Linkage::Dynamic(Some(library)) => library,
+            let is_trusted = files::ensure_safe(&program.canonicalize()?).is_ok();
+            holders.insert(match linkage(&program, is_trusted).with_context(cannot_tell)? {
+                Linkage::Library(library) => library,
                 _ => program,
             });
         }

@@ -50,8 +50,8 @@ fn describe(process: &Process, system: &Path) -> Result<(String, Option<String>)
 /// A service's config only passes the system's on, once it has lost its own block.
 fn own_config(process: &Process, system: &Path) -> Result<Option<String>> {
     let Some(config) = named_config(process) else { return Ok(None) };
-    let is_services = service::known()?.iter().any(|service| service::configs(service).contains(&config));
-    let is_systems = is_services || diversion::real_config(&config).is_ok_and(|real| real == system);
+    let is_systems =
+        service::is_config(&config) || diversion::real_config(&config).is_ok_and(|real| real == system);
     Ok((!is_systems).then(|| format!("as it reads {}", config.to_string_lossy().escape_debug())))
 }
 

@@ -49,6 +49,10 @@ pub fn known() -> Result<Vec<Service>> {
     Ok(current?.union(&former?).cloned().collect())
 }
 
+pub fn is_config(path: &Path) -> bool {
+    known().is_ok_and(|services| services.iter().flat_map(configs).any(|config| config == path))
+}
+
 /// Those whose config has a block.
 pub fn enabled() -> Result<Vec<Service>> {
     Ok(known()?
@@ -117,6 +121,7 @@ pub fn to_enable(service: &Service, libcrypto: Libcrypto) -> Result<Draft> {
     let text = if former.exists() { wrapper::migrate(&owners) } else { fresh };
     if !config.exists() {
         config.set(Some(text.clone()));
+        config.model_on(&former);
     }
     let needs_former = former.exists() || named.contains(&paths[1]);
     if text != owners {

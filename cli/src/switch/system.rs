@@ -1,6 +1,6 @@
 //! The system's config, where a diversion keeps the block out of the file that dpkg tracks.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::diversion::{Diversion, real_config};
 use super::edit::{Draft, Edit};
@@ -13,6 +13,10 @@ fn is_setting_of_powm(line: &[u8]) -> bool {
 /// A block in the real config moves to the wrapper, and so do powm's settings.
 pub fn to_enable(diversion: Diversion) -> Result<Draft> {
     let path = real_config(diversion.link())?;
+    ensure!(
+        path != diversion.link(),
+        "the link that powm had put aside is gone; run `powm disable`, and install openssl again"
+    );
     let (mut real, mut config) = (Edit::existing(&path)?, Edit::diverted(diversion)?);
     let mut text = if config.exists() { config.text().into() } else { wrapper::including(&path)? };
     let parts = marked::split(real.text())?;
@@ -28,8 +32,9 @@ pub fn to_enable(diversion: Diversion) -> Result<Draft> {
 }
 
 pub fn to_disable(diversion: Diversion) -> Result<Draft> {
-    let real = Edit::open(&real_config(diversion.link())?)?;
-    Ok(Draft::of(vec![Edit::diverted(diversion)?, real]))
+    let real = Some(real_config(diversion.link())?).filter(|real| real != diversion.link());
+    let real = real.map(|real| Edit::open(&real)).transpose()?;
+    Ok(Draft::of([Edit::diverted(diversion)?].into_iter().chain(real).collect()))
 }
 
 /// Whether a wrapper without its block can go. It stays if the owner has put other settings than powm's in it.

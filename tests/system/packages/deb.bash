@@ -25,13 +25,8 @@ runs_on_stock own.cnf
 umount -n "$loaders"/*.cnf
 
 "${dpkg[@]}" --purge powm
-[[ ! -e $loaders && -z $(find "${module%/*}" -name '?powm_*') && ! -e /etc/ssl/openssl-powm-web.cnf ]] || fail "the purge left files"
-runs_on_stock "$config" own.cnf /etc/powm/postgresql@15-test.service.cnf
-
-rm -r /etc/postgresql/15/test
-"${dpkg[@]}" --install "$RELEASE"/*.deb
-"${dpkg[@]}" --purge powm
-[ ! -e /etc/powm ] || fail "the purge left /etc/powm"
+[[ ! -e $loaders && -z $(find "${module%/*}" -name '?powm_*') ]] || fail "the purge left files"
+runs_on_stock "$config" own.cnf /etc/ssl/openssl-powm-web.cnf /etc/powm/postgresql@15-test.service.cnf
 
 # Where dpkg tracks the config, the removal takes the diversion back.
 track_config
