@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use elf::{abi::PT_LOAD, endian::AnyEndian, file::FileHeader, segment::SegmentTable};
-use powm_counts::{Block, Counts};
+use powm_counts::{CounterBlock, Counts, Position, Switch};
 use procfs::ProcResult;
 use procfs::process::{MMPermissions, MMapPath, MemoryMap, Process};
 use rustix::time::{ClockId, clock_gettime};
@@ -60,7 +60,7 @@ pub struct Counters {
 }
 
 fn may_hold_counters(map: &MemoryMap) -> bool {
-    let size = size_of::<Block>().next_multiple_of(procfs::page_size() as usize);
+    let size = size_of::<CounterBlock>().next_multiple_of(procfs::page_size() as usize);
     // Reading a device's memory can have effects. Anonymous shared memory shows as /dev/zero.
     let is_device =
         |file: &Path| file.starts_with("/dev") && !file.starts_with("/dev/shm") && file != "/dev/zero";
@@ -72,7 +72,7 @@ fn may_hold_counters(map: &MemoryMap) -> bool {
 pub fn counters(process: &Process) -> ProcResult<Vec<Counters>> {
     let mut found = Vec::new();
     for map in process.maps()?.iter().filter(|map| may_hold_counters(map)) {
-        let mut bytes = vec![0; size_of::<Block>()];
+        let mut bytes = vec![0; size_of::<CounterBlock>()];
         if let Ok(counts) =
             process.mem()?.read_exact_at(&mut bytes, map.address.0).and_then(|()| Counts::parse(&bytes))
         {
@@ -81,6 +81,15 @@ pub fn counters(process: &Process) -> ProcResult<Vec<Counters>> {
         }
     }
     Ok(found)
+}
+
+/// Whether powm is on in this very process, if `map` is the writable data of a module that can tell.
+pub fn switch_in(process: &Process, map: &MemoryMap) -> Option<Position> {
+    map.perms.contains(MMPermissions::PRIVATE | MMPermissions::WRITE).then_some(())?;
+    // The process may have made the mapping as long as it liked.
+    let mut bytes = vec![0; (map.address.1 - map.address.0).min(1 << 20) as usize];
+    process.mem().ok()?.read_exact_at(&mut bytes, map.address.0).ok()?;
+    Switch::find(&bytes)
 }
 
 /// The variables that start as zeros, of the library whose first mapping this is.

@@ -1,11 +1,12 @@
 //! The ways to load powm, and the default property query, which it leaves alone.
 
-use std::process::Command;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
 
 use crate::support::{
-    OpenSsl, Operation::RsaPrivate, Sandbox, Work, config, for_each_kernel, installations, succeed,
+    OpenSsl, Operation::RsaPrivate, Sandbox, Work, config, for_each_kernel, installations, newest, succeed,
 };
-use crate::transcript::Transcript;
+use crate::transcript::{Transcript, client};
 
 /// Signs with `openssl dgst`, prepared by `prepare`, and requires stock's signature.
 fn sign(openssl: &OpenSsl, prepare: impl Fn(&Sandbox, &mut Command)) -> Work {
@@ -110,4 +111,24 @@ fn the_provider_list_says_why_powm_is_inert() {
         sandbox.set_default_query(Some("fips=yes"));
         assert_listed(openssl, &sandbox, "portable", "inert: the default properties ask for FIPS");
     }
+}
+
+#[test]
+fn status_follows_each_process_as_it_turns_powm_off_and_on() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.stock(client(newest()));
+    command.arg("pauses").env("EXPECT_POWM", "1").env("POWM_KERNEL", "portable");
+    let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(process.stdout.take().unwrap()).lines();
+    // First a child has asked for FIPS. Then the parent has unloaded powm, and then loaded it again.
+    for (is_active, text) in [(true, "Gone back to stock"), (false, "has unloaded powm"), (true, "portable")]
+    {
+        assert_eq!(lines.next().unwrap().unwrap(), "paused");
+        let mut status = sandbox.stock(env!("CARGO_BIN_EXE_powm"));
+        let output = status.args(["status", "--pid", &process.id().to_string()]).output().unwrap();
+        let said = String::from_utf8_lossy(&output.stdout);
+        assert!(output.status.success() == is_active && said.contains(text), "{output:?}");
+        writeln!(process.stdin.as_ref().unwrap()).unwrap();
+    }
+    assert!(process.wait().unwrap().success());
 }

@@ -61,7 +61,7 @@ impl Contestant for Audited<'_> {
 mod tests {
     use std::os::unix::fs::FileExt;
 
-    use powm_counts::{Block, SIGNATURE};
+    use powm_counts::{CounterBlock, SIGNATURE};
     use tempfile::NamedTempFile;
 
     use super::*;
@@ -84,7 +84,7 @@ mod tests {
     /// The verdict on ten calls: `None` for a failure, else whether powm declined some.
     fn audit(expected: &'static [Operation], outcome: u64, count: u64) -> Option<bool> {
         let file = NamedTempFile::new().unwrap();
-        file.as_file().set_len(size_of::<Block>() as u64).unwrap();
+        file.as_file().set_len(size_of::<CounterBlock>() as u64).unwrap();
         file.as_file().write_all_at(SIGNATURE.map(u64::to_le_bytes).as_flattened(), 0).unwrap();
         let contestant = Box::new(Counter(&file, outcome, count));
         let mut audited = Audited { contestant, counts: file.path(), expected, declined: false };

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use procfs::process::Process;
 
 use super::survey::Survey;
-use super::work::{self, Work};
+use super::work::Work;
 use super::{Status, Subject, unreadable};
 use crate::config::{self, Probe, marked};
 use crate::libcrypto::Libcrypto;
@@ -65,12 +65,9 @@ impl Running {
     }
 
     fn kernel(&self, given: Option<&Path>) -> Result<String> {
-        let (blocks, others) =
-            (self.survey.blocks(), Vec::from_iter(self.survey.without_powm.keys().copied()));
-        match blocks.is_empty() {
-            true => unreadable::ensure_any_reads(&others, given).and(Err(self.survey.why_inactive())),
-            false => work::kernel(&blocks),
-        }
+        let others = Vec::from_iter(self.survey.without_powm.keys().copied());
+        let why_not = || unreadable::ensure_any_reads(&others, given).and(Err(self.survey.why_inactive()));
+        self.survey.kernel().unwrap_or_else(why_not)
     }
 
     fn status(&self, kernel: Result<String>, note: Option<String>) -> Status {

@@ -6,14 +6,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Error, Result, anyhow, bail};
-use powm_counts::Counts;
+use powm_counts::{Counts, OFF, Position};
 use procfs::ProcError;
 use procfs::process::{Process, all_processes};
 
-use super::work::Work;
+use super::work::{self, Work};
 use crate::module;
 use crate::processes::{
-    counters, has_started_library, is_deleted, mapped_file, mapped_file_name, named_config,
+    counters, has_started_library, is_deleted, mapped_file, mapped_file_name, named_config, switch_in,
 };
 use crate::switch::own_environment::Server;
 
@@ -42,7 +42,8 @@ fn is_served(library: &str) -> bool {
 pub struct Survey {
     /// By device and inode, so that a block which processes share counts once.
     blocks: BTreeMap<((i32, i32), u64), Counts>,
-    with_powm: usize,
+    /// The kernel of each process that has counters, or `OFF` if it has gone back to stock.
+    kernels: BTreeMap<i32, String>,
     /// Those that link OpenSSL 3 or 4 and have no counters, each with whether it has used that library.
     pub without_powm: BTreeMap<i32, bool>,
     file_names: BTreeSet<String>,
@@ -92,7 +93,15 @@ impl Survey {
                 *self.without_powm.entry(pid).or_default() |= has_started_library(&process, &maps, map);
             }
         }
-        self.with_powm += usize::from(!counters.is_empty());
+        if let Some(shared) = counters.first() {
+            let mut module = maps.iter().filter(|map| mapped_file_name(map) == Some(module::FILE_NAME));
+            let kernel = match module.find_map(|map| switch_in(&process, map)) {
+                Some(Position::On { kernel }) => kernel,
+                Some(Position::Off) => OFF.into(),
+                None => shared.counts.kernel(),
+            };
+            self.kernels.insert(pid, kernel);
+        }
         self.has_unnamed_block |= counters.iter().any(|block| !block.is_in_file);
         self.blocks.extend(counters.into_iter().map(|block| (block.identity, block.counts)));
         self.has_variable |= named_config(&process).is_some();
@@ -100,13 +109,18 @@ impl Survey {
         Ok(())
     }
 
-    pub fn blocks(&self) -> Vec<Counts> {
-        self.blocks.values().cloned().collect()
+    /// It is `None` if no process has counters.
+    pub fn kernel(&self) -> Option<Result<String>> {
+        (!self.kernels.is_empty()).then(|| work::kernel(self.kernels.values().cloned()))
     }
 
     pub fn work(&self) -> Work {
-        let mut work = Work::sum(&self.blocks());
-        work.processes = Some(self.with_powm);
+        let mut work = Work::sum(&Vec::from_iter(self.blocks.values().cloned()));
+        let off: Vec<_> = self.kernels.iter().filter(|it| it.1 == OFF).map(|it| it.0).collect();
+        work.processes = Some(self.kernels.len() - off.len());
+        if (1..self.kernels.len()).contains(&off.len()) {
+            work.notes.push(format!("Gone back to stock since they loaded powm: the processes {off:?}."));
+        }
         work.judge_version(self.has_replaced_module);
         work.notes.extend(self.has_unnamed_block.then(|| UNCOUNTED.into()));
         work

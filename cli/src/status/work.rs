@@ -39,11 +39,11 @@ fn distinct(values: impl Iterator<Item = String>) -> String {
     Vec::from_iter(values.map(|value| value.escape_debug().to_string()).collect::<BTreeSet<_>>()).join(",")
 }
 
-pub fn kernel(blocks: &[Counts]) -> Result<String> {
-    let kernels = distinct(blocks.iter().map(Counts::kernel).filter(|kernel| kernel != OFF));
+pub fn kernel(labels: impl Iterator<Item = String>) -> Result<String> {
+    let kernels = distinct(labels.filter(|kernel| kernel != OFF));
     ensure!(
         !kernels.is_empty(),
-        "the program has asked for FIPS, for `off` or for two different kernels since it loaded powm"
+        "the program has unloaded powm, or has asked for FIPS, for `off` or for two different kernels since it loaded it"
     );
     Ok(kernels)
 }
@@ -116,5 +116,5 @@ pub fn in_file(path: &Path) -> Result<Status> {
         return Ok(Status::new(Err(reason), Subject::Work(Work::sum(&[]))));
     }
     let blocks = [Counts::read(path).with_context(|| name.to_string())?];
-    Ok(Status::new(kernel(&blocks), Subject::Work(Work::sum(&blocks))))
+    Ok(Status::new(kernel(blocks.iter().map(Counts::kernel)), Subject::Work(Work::sum(&blocks))))
 }

@@ -112,9 +112,9 @@ fn from_word(word: u64) -> String {
 
 /// The live counters. All zeros is a valid, unlabelled block.
 #[repr(C, align(64))]
-pub struct Block([AtomicU64; WORDS]);
+pub struct CounterBlock([AtomicU64; WORDS]);
 
-impl Block {
+impl CounterBlock {
     pub const fn zeroed() -> Self {
         Self([const { AtomicU64::new(0) }; WORDS])
     }
@@ -141,14 +141,14 @@ pub struct Counts(Vec<u64>);
 impl Counts {
     /// Reads the file that `POWM_COUNTS` named.
     pub fn read(path: &Path) -> io::Result<Self> {
-        let mut bytes = Vec::with_capacity(size_of::<Block>() + 1);
-        fs::File::open(path)?.take(size_of::<Block>() as u64 + 1).read_to_end(&mut bytes)?;
+        let mut bytes = Vec::with_capacity(size_of::<CounterBlock>() + 1);
+        fs::File::open(path)?.take(size_of::<CounterBlock>() as u64 + 1).read_to_end(&mut bytes)?;
         Self::parse(&bytes)
     }
 
     pub fn parse(bytes: &[u8]) -> io::Result<Self> {
         let words: Vec<u64> = bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).collect();
-        if bytes.len() == size_of::<Block>() && words.starts_with(&SIGNATURE) {
+        if bytes.len() == size_of::<CounterBlock>() && words.starts_with(&SIGNATURE) {
             Ok(Self(words))
         } else {
             Err(io::Error::new(io::ErrorKind::InvalidData, "not a version 1 block of powm's counters"))
@@ -187,13 +187,13 @@ impl Counts {
 mod tests {
     use super::*;
 
-    fn bytes(block: &Block) -> Vec<u8> {
+    fn bytes(block: &CounterBlock) -> Vec<u8> {
         block.0.iter().flat_map(|word| word.load(Relaxed).to_le_bytes()).collect()
     }
 
     #[test]
     fn version_1_keeps_its_layout() {
-        let block = Block::zeroed();
+        let block = CounterBlock::zeroed();
         block.label("ifma");
         block.add(33, Operation::DsaSign, Err(Fallback::Fault));
         let bytes = bytes(&block);
@@ -204,7 +204,7 @@ mod tests {
 
     #[test]
     fn figures_are_sums_over_cpus() {
-        let block = Block::zeroed();
+        let block = CounterBlock::zeroed();
         block.label("portable");
         (0..100).for_each(|cpu| block.add(cpu, Operation::RsaPublic, Ok(())));
         Fallback::ALL.into_iter().for_each(|reason| block.add(7, Operation::RsaPublic, Err(reason)));
@@ -217,7 +217,7 @@ mod tests {
 
     #[test]
     fn other_files_are_refused() {
-        let block = Block::zeroed();
+        let block = CounterBlock::zeroed();
         assert!(Counts::parse(&bytes(&block)).is_err());
         block.label("fma");
         assert!(Counts::parse(&bytes(&block)[..4096]).is_err());

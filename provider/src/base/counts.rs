@@ -2,17 +2,17 @@
 
 use super::{environment, once::Once};
 use powm::internal::Error;
-use powm_counts::{Block, Fallback, Operation, SIGNATURE};
+use powm_counts::{CounterBlock, Fallback, Operation, SIGNATURE};
 use std::ffi::{OsStr, c_int};
 use std::fs::OpenOptions;
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::{ffi::OsStrExt, fs::FileExt, fs::OpenOptionsExt};
 
-const SIZE: usize = size_of::<Block>();
+const SIZE: usize = size_of::<CounterBlock>();
 
 static BLOCK: Once<Mapping> = Once::new();
 
-struct Mapping(&'static Block);
+struct Mapping(&'static CounterBlock);
 
 impl Drop for Mapping {
     fn drop(&mut self) {
@@ -56,7 +56,7 @@ pub fn label(kernel: &str) {
 /// # Safety
 ///
 /// The arguments name `SIZE` bytes whose storage is allocated.
-unsafe fn map(flags: c_int, file: RawFd) -> Option<&'static Block> {
+unsafe fn map(flags: c_int, file: RawFd) -> Option<&'static CounterBlock> {
     let access = libc::PROT_READ | libc::PROT_WRITE;
     // SAFETY: the mapping is aligned, and touched only through atomics.
     unsafe {
@@ -66,7 +66,7 @@ unsafe fn map(flags: c_int, file: RawFd) -> Option<&'static Block> {
 }
 
 /// Maps a new or empty file, or one that holds counters already. Any other is left alone.
-fn map_file(path: &[u8]) -> Option<&'static Block> {
+fn map_file(path: &[u8]) -> Option<&'static CounterBlock> {
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: `limit` is writable.
     unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };

@@ -2,6 +2,8 @@
 #include "client.h"
 
 #include <dlfcn.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <openssl/rsa.h>
 
@@ -67,6 +69,29 @@ BARE_TOPIC(private_contexts)
     /* Stock 4.1 crashes on a key that outlives its context. */
     use_private_context(true, !SINCE(4, 1));
     use_private_context(false, !SINCE(4, 1));
+}
+
+/* Tells the test to look at this process, and waits until it has. */
+static void pause_for_status(void)
+{
+    CHECK(puts("paused") >= 0 && getchar() == '\n');
+}
+
+TOPIC(pauses)
+{
+    OSSL_PROVIDER *powm = load_powm();
+    pid_t child = fork();
+
+    if (child == 0) {
+        CHECK(EVP_default_properties_enable_fips(libctx, 1));
+        pause_for_status();
+        _Exit(0);
+    }
+    CHECK(waitpid(child, NULL, 0) == child);
+    unload(powm);
+    pause_for_status();
+    load_powm();
+    pause_for_status();
 }
 
 static EVP_PKEY *last_key;
