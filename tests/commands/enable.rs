@@ -380,14 +380,7 @@ fn a_block_of_an_earlier_format_works_and_is_rewritten_or_removed() {
             let text = format!("config_diagnostics = 1\n{owners}{}{}", blocks[0], blocks[1]);
             sandbox.write("both.cnf", &text);
             for host in installations() {
-                let mut sign = openssl(&sandbox, host, &SIGN);
-                sign.env("OPENSSL_CONF", "both.cnf");
-                // Without engines, the gain may have to wait for the rewrite.
-                _ = if host.version.starts_with("3.") {
-                    sandbox.signs(&mut sign)
-                } else {
-                    quietly(&mut sign)
-                };
+                sandbox.signs(openssl(&sandbox, host, &SIGN).env("OPENSSL_CONF", "both.cnf"));
             }
         }
 

@@ -20,8 +20,9 @@ pub const SUBCOMMAND: &str = "internal-probe";
 /// The keys that name an init section. Node.js reads only the second, and others only the first.
 pub const APPLICATIONS: [&str; 2] = ["openssl_conf", "nodejs_conf"];
 
-/// The key of the providers list that a block adds to an init section.
-pub const LIST_KEY: &str = "providers.powm";
+/// The key of the providers list that a block adds to an init section. It differs from the one of formats 1
+/// and 2, since setting a key again moves it, and would put that block's list after its loader.
+pub const LIST_KEY: &str = "providers.powm_block";
 
 /// The key that runs the loader. A library without engines takes it for a config module's name.
 pub const LOADER_KEY: &str = "engines.powm";
@@ -198,8 +199,9 @@ impl Probe {
     /// The name and the section of each provider in the config's lists, with or without a block's.
     fn listed(&self, with_block: bool) -> impl Iterator<Item = (&str, &str)> {
         // OpenSSL ignores a suffix on the key of a list, and a prefix on the key of a provider.
-        let is_list =
-            move |key: &str| key.split('.').next() == Some("providers") && (with_block || key != LIST_KEY);
+        let is_list = move |key: &str| {
+            key.split('.').next() == Some("providers") && (with_block || !key.starts_with("providers.powm"))
+        };
         let lists = self.init_entries().filter(move |(key, _)| is_list(key));
         lists.flat_map(|(_, list)| self.entries(list)).map(|(key, section)| {
             (
