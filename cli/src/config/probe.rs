@@ -20,8 +20,12 @@ pub const SUBCOMMAND: &str = "internal-probe";
 /// The keys that name an init section. Node.js reads only the second, and others only the first.
 pub const APPLICATIONS: [&str; 2] = ["openssl_conf", "nodejs_conf"];
 
-/// The key of the providers list that a block adds to an init section.
-pub const LIST_KEY: &str = "providers.powm";
+/// The key of the providers list that a block adds to an init section. It differs from the one of formats 1
+/// and 2, since setting a key again moves it, and would put that block's list after its loader.
+pub const LIST_KEY: &str = "providers.powm_block";
+
+/// The key that runs the loader. A library without engines takes it for a config module's name.
+pub const LOADER_KEY: &str = "engines.powm";
 
 /// What one application gets from a config.
 #[derive(Serialize, Deserialize)]
@@ -36,6 +40,7 @@ pub struct Probe {
     /// The active providers in OpenSSL's order, with their build information.
     pub providers: Vec<(String, String)>,
     pub wants_fips: bool,
+    pub has_engines: bool,
     /// The file that the config names as powm's module, and why it cannot be loaded.
     pub module: Option<String>,
     pub module_error: Option<String>,
@@ -104,6 +109,7 @@ impl Request {
             failure,
             providers: context.providers()?,
             wants_fips: context.wants_fips(),
+            has_engines: Conf::has_engines(libcrypto)?,
             module: None,
             module_error: None,
             bypass: None,
@@ -193,8 +199,9 @@ impl Probe {
     /// The name and the section of each provider in the config's lists, with or without a block's.
     fn listed(&self, with_block: bool) -> impl Iterator<Item = (&str, &str)> {
         // OpenSSL ignores a suffix on the key of a list, and a prefix on the key of a provider.
-        let is_list =
-            move |key: &str| key.split('.').next() == Some("providers") && (with_block || key != LIST_KEY);
+        let is_list = move |key: &str| {
+            key.split('.').next() == Some("providers") && (with_block || !key.starts_with("providers.powm"))
+        };
         let lists = self.init_entries().filter(move |(key, _)| is_list(key));
         lists.flat_map(|(_, list)| self.entries(list)).map(|(key, section)| {
             (
@@ -217,6 +224,11 @@ impl Probe {
     pub fn activates(&self, section: &str) -> bool {
         self.value(section, "activate")
             .is_some_and(|value| ["1", "yes", "true", "on"].contains(&&*value.to_lowercase()))
+    }
+
+    /// Whether a library without engines must be able to load the loader.
+    pub fn needs_loader(&self) -> bool {
+        self.init_keys().any(|key| [LOADER_KEY, "powm_loader"].contains(&key))
     }
 
     /// Whether the owner's own lists activate any provider.
