@@ -92,7 +92,12 @@ fn remove_abandoned_drafts(directory: &Path) {
 
 /// Never writes in place: a program that has a module mapped dies if the file is cut short, and one
 /// that reads half a config loses its TLS policy. The new file stays locked while it is open.
-fn replace(path: &Path, bytes: &[u8], prepare: impl FnOnce(&File) -> Result<()>) -> Result<File> {
+fn replace(
+    path: &Path,
+    bytes: &[u8],
+    is_new: bool,
+    prepare: impl FnOnce(&File) -> Result<()>,
+) -> Result<File> {
     let write = || -> Result<File> {
         let directory = path.parent().context("not a file's path")?;
         remove_abandoned_drafts(directory);
@@ -102,7 +107,8 @@ fn replace(path: &Path, bytes: &[u8], prepare: impl FnOnce(&File) -> Result<()>)
         file.write_all(bytes)?;
         prepare(file.as_file())?;
         file.as_file().sync_all()?;
-        let file = file.persist(path).map_err(|failure| failure.error)?;
+        let renamed = if is_new { file.persist_noclobber(path) } else { file.persist(path) };
+        let file = renamed.map_err(|failure| failure.error)?;
         // The old file is gone, so nothing may count as a failure now. A directory that cannot be read
         // cannot be synced by itself.
         _ = File::open(directory).and_then(|open| open.sync_all()).or_else(|_| syncfs(&file));
@@ -141,16 +147,21 @@ fn keep_owner(file: &File, old: &fs::Metadata) -> io::Result<()> {
 
 /// The new file has `mode`. It takes the group and the owner of `old`, each if this user may give it.
 pub fn install_over(path: &Path, bytes: &[u8], mode: u32, old: Option<&fs::Metadata>) -> Result<File> {
-    replace(path, bytes, |file| {
+    replace(path, bytes, false, |file| {
         file.set_permissions(Permissions::from_mode(mode))?;
         _ = old.map(|old| keep_owner(file, old));
         Ok(())
     })
 }
 
+/// Fails if something has the name by then. The file is returned open and locked.
+pub fn create(path: &Path, bytes: &[u8], mode: u32) -> Result<File> {
+    replace(path, bytes, true, |file| Ok(file.set_permissions(Permissions::from_mode(mode))?))
+}
+
 /// Gives a file new content. Its owner, mode, access list and security label stay.
 pub fn rewrite(path: &Path, bytes: &[u8]) -> Result<()> {
-    replace(path, bytes, |file| {
+    replace(path, bytes, false, |file| {
         let old = path.metadata()?;
         keep_owner(file, &old).context("cannot keep its owner")?;
         let names = match xattr::list(path) {

@@ -1,7 +1,7 @@
-// node squaring.js T XHEX
+// node squaring.js T SEED
 //
 // Prints x^(2^(2^T)) modulo the RSA-2048 challenge number. With its factors unknown, the best known
-// way is 2^T squarings, one after another. For a delay, take x from `baseFromSeed`.
+// way is 2^T squarings, one after another. x is the hash of SEED, which nobody should foresee.
 
 import { Modulus } from "powm";
 
@@ -16,11 +16,12 @@ const RSA_2048 = [
   "31f55615172866bccc30f95054c824e733a5eb6817f7bc16399d48c6361cc7e5",
 ].join("");
 
-const [t = "", x = ""] = process.argv.slice(2);
-if (!/^\d+$/.test(t) || t > 52 || !/^[0-9a-f]+$/i.test(x)) {
-  console.error("usage: node squaring.js T XHEX, with T from 0 to 52");
+const [t = "", seed = ""] = process.argv.slice(2);
+if (!/^\d+$/.test(t) || t > 52 || seed === "") {
+  console.error("usage: node squaring.js T SEED, with T from 0 to 52");
   process.exit(2);
 }
 
-const result = new Modulus(BigInt(`0x${RSA_2048}`)).squareRepeatedly(BigInt(`0x${x}`), 2 ** t);
+const modulus = new Modulus(BigInt(`0x${RSA_2048}`));
+const result = modulus.squareRepeatedly(modulus.baseFromSeed(seed), 2 ** t);
 console.log(result.toString(16).padStart(RSA_2048.length, "0"));

@@ -35,6 +35,8 @@ test("secrets leave the module's memory", () => {
 test("the squaring example", () => {
   const source = readFileSync(join(project, "examples/squaring.js"), "utf8");
   const modulus = BigInt(`0x${source.match(/\b[0-9a-f]{64}\b/g).join("")}`);
-  assert.equal(BigInt(`0x${node("examples/squaring.js", "10", "abc")}`), power(0xabcn, twoTo(1024), modulus));
+  const [once, often] = ["0", "10"].map((t) => BigInt(`0x${node("examples/squaring.js", t, "abc")}`));
+  assert.ok(once > twoTo(2000));
+  assert.equal(often, power(once, twoTo(1023), modulus));
   assert.throws(() => node("examples/squaring.js", "10"), { status: 2 });
 });

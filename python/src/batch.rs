@@ -26,9 +26,14 @@ struct Job {
 /// `[pow(base, exp, mod) for base, exp, mod in powers]`, several at a time in vector lanes.
 ///
 /// `powers` is any iterable, in any order. The work is shared among at most `threads` threads.
+/// `progress` is called with 0 about ten times a second. If it raises, the call ends with that exception.
 #[pyfunction]
-#[pyo3(signature = (powers, *, threads = 1))]
-pub fn pow_batch<'py>(powers: &Bound<'py, PyAny>, threads: isize) -> PyResult<Vec<Bound<'py, PyAny>>> {
+#[pyo3(signature = (powers, *, threads = 1, progress = None))]
+pub fn pow_batch<'py>(
+    powers: &Bound<'py, PyAny>,
+    threads: isize,
+    progress: Option<Py<PyAny>>,
+) -> PyResult<Vec<Bound<'py, PyAny>>> {
     let threads = usize::try_from(threads).ok().filter(|threads| (1..=1024).contains(threads));
     let threads = threads.ok_or_else(|| PyValueError::new_err("threads must be from 1 to 1024"))?;
     let (py, mut jobs, mut order) = (powers.py(), Vec::new(), Vec::new());
@@ -41,7 +46,7 @@ pub fn pow_batch<'py>(powers: &Bound<'py, PyAny>, threads: isize) -> PyResult<Ve
     })?;
     let longest = order.iter().fold(0, |longest, lengths| lengths.0.max(longest));
     let cost = Cost::of(longest, jobs.iter().map(|job| 16 + job.power.multiplications()).sum());
-    work::run(py, cost, || {
+    work::run_with_progress(py, cost, progress, || {
         // Neighbours share a vector if their moduli are alike, and wait for the longest exponent.
         jobs.sort_by_key(|job| order[job.index]);
         share_out(&mut jobs, threads)?;

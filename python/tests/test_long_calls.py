@@ -76,6 +76,16 @@ def test_progress_ends_a_call_on_another_thread(name: str) -> None:
     assert isinstance(error, TimeoutError) and error.args[0] < 1
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+def test_progress_ends_a_batch_on_another_thread(threads: int) -> None:
+    def watch(_: float) -> None:
+        raise TimeoutError
+
+    with ThreadPoolExecutor() as pool:
+        call = pool.submit(powm.pow_batch, [(3, LONG, N)] * 64, threads=threads, progress=watch)
+    assert isinstance(call.exception(), TimeoutError)
+
+
 def test_a_handler_may_use_powm_and_let_the_call_go_on() -> None:
     answers: list[int] = []
 

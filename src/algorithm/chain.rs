@@ -26,6 +26,8 @@ pub fn square_repeatedly(
     let mut x = modulus.slots(1)?;
     let (x, mut session) = (&mut x[0], modulus.session(guard)?);
     session.load_and_enter(x, &[base]);
+    // The share that is reported is in floating point.
+    guard.set_default_mode(true);
     let step = 1 + (1 << 19) / modulus.bits();
     for done in (0..count).step_by(step) {
         guard.report(done as f64 / count as f64)?;

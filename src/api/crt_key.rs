@@ -2,7 +2,7 @@ use super::crt_modulus::product_and_coefficients;
 use super::{Number, OddModulus, long};
 use crate::algorithm::{self, Factor};
 use crate::error::Error;
-use crate::kernel::{Burst, Divisor, Guard, Moduli, Words, declassify, try_collect, words};
+use crate::kernel::{Burst, Choice, Divisor, Guard, Moduli, Words, declassify, try_collect, words};
 
 /// An RSA private key, which works modulo each prime and joins the results.
 ///
@@ -33,7 +33,8 @@ impl CrtKey {
     /// [`Error::InvalidKey`] for fewer than two primes or one below 3, [`Error::NotCoprime`] for a
     /// repeated one, and [`Error::ModulusTooLarge`] for their product. Other damage shows in [`Self::pow`].
     pub fn new(primes: &[&OddModulus], d: &Number, e: &Number) -> Result<Self, Error> {
-        long(|guard| Ok(Self::build(guard, primes, std::iter::repeat(&*d.words), e)?.0))
+        let choice = primes.first().ok_or(Error::InvalidKey)?.moduli.choice;
+        long(|guard| Ok(Self::build(guard, primes, std::iter::repeat(&*d.words), e, choice)?.0))
     }
 
     /// A key from the five values that PKCS #1, JWK and OpenSSL keep for two primes, in their order:
@@ -60,7 +61,8 @@ impl CrtKey {
         e: &Number,
     ) -> Result<Self, Error> {
         long(|guard| {
-            let (key, coefficients) = Self::build(guard, &[q, p], [&*dq.words, &dp.words].into_iter(), e)?;
+            let (key, coefficients) =
+                Self::build(guard, &[q, p], [&*dq.words, &dp.words].into_iter(), e, p.moduli.choice)?;
             let is_right = declassify(words::are_equal(&coefficients[1], &q_inv.words)) == 1;
             is_right.then_some(key).ok_or(Error::WrongCoefficient)
         })
@@ -84,7 +86,7 @@ impl CrtKey {
     pub fn from_primes(p: &OddModulus, q: &OddModulus, e: &Number) -> Result<Self, Error> {
         long(|guard| {
             let d = private_exponent(guard, p, q, e)?;
-            Ok(Self::build(guard, &[q, p], std::iter::repeat(&*d), e)?.0)
+            Ok(Self::build(guard, &[q, p], std::iter::repeat(&*d), e, p.moduli.choice)?.0)
         })
     }
 
@@ -109,6 +111,7 @@ impl CrtKey {
         primes: &[&OddModulus],
         exponents: impl Iterator<Item = &'a [u64]>,
         e: &Number,
+        choice: Choice,
     ) -> Result<(Self, Vec<Words>), Error> {
         if primes.len() < 2 || primes.iter().any(|prime| prime.bits() < 2) {
             return Err(Error::InvalidKey);
@@ -120,8 +123,8 @@ impl CrtKey {
                 Ok(Factor { prime: prime.words(), exponent, coefficient })
             });
         let key = Self {
-            crt: algorithm::CrtKey::new(guard, &try_collect::<_, Error>(factors)?, primes[0].moduli.choice)?,
-            n: Moduli::for_bursts(guard, &product, primes[0].moduli.choice, Burst::Brief)?,
+            crt: algorithm::CrtKey::new(guard, &try_collect::<_, Error>(factors)?, choice)?,
+            n: Moduli::for_bursts(guard, &product, choice, Burst::Brief)?,
             e: Number::cut(&e.words, e.bits())?,
         };
         Ok((key, coefficients))
@@ -174,4 +177,21 @@ fn private_exponent(guard: &Guard, p: &OddModulus, q: &OddModulus, e: &Number) -
         Error::EvenModulus | Error::NotInvertible => Error::UnfitExponent,
         other => other,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Kernel;
+
+    #[test]
+    fn a_key_takes_the_kernel_that_p_asked_for() {
+        let (choice, e) = (Choice::Only(Kernel::Portable), Number::from(17));
+        let (p, q) =
+            (OddModulus::with_choice(&61.into(), choice).unwrap(), OddModulus::new(&53.into()).unwrap());
+        let from_values = CrtKey::from_crt_values(&p, &q, &53.into(), &49.into(), &38.into(), &e);
+        for key in [CrtKey::new(&[&p, &q], &413.into(), &e), CrtKey::from_primes(&p, &q, &e), from_values] {
+            assert!(key.unwrap().n.choice == choice);
+        }
+    }
 }

@@ -43,11 +43,21 @@ fn long<T>(work: impl FnOnce(&Guard) -> T) -> T {
     watched(WATCH.get().map(|watch| watch as _), work)
 }
 
-/// The same with a watcher of the caller's.
+/// The same for work that estimates its progress, with the caller's watcher if there is one. The estimate is
+/// in floating point, which would trap in a host that has unmasked exceptions.
 #[cfg(feature = "primes")]
-fn watched_by<T>(watch: &mut dyn FnMut(f64) -> ControlFlow<()>, work: impl FnOnce(&Guard) -> T) -> T {
-    let watch = std::cell::RefCell::new(watch);
-    watched(Some(&|progress| watch.borrow_mut()(progress)), work)
+fn with_progress<T>(
+    watch: Option<&mut dyn FnMut(f64) -> ControlFlow<()>>,
+    work: impl FnOnce(&Guard) -> T,
+) -> T {
+    let work = |guard: &Guard| {
+        guard.set_default_mode(true);
+        work(guard)
+    };
+    match watch.map(std::cell::RefCell::new) {
+        Some(watch) => watched(Some(&|progress| watch.borrow_mut()(progress)), work),
+        None => long(work),
+    }
 }
 
 /// Implements a `Debug` that shows the type's name and none of its secrets.

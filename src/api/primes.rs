@@ -1,4 +1,4 @@
-use super::{Number, long, watched_by};
+use super::{Number, with_progress};
 use crate::algorithm::primes::{self, Context, PrimeKind, Source};
 use crate::error::Error;
 use crate::kernel::{Choice, Guard, Kernel};
@@ -152,10 +152,7 @@ impl<'a> Primes<'a> {
             None => system_random(out),
         };
         let work = |guard: &Guard| work(&mut Context::new(guard, self.choice, &mut source));
-        match &mut self.watch {
-            Some(watch) => watched_by(watch, work),
-            None => long(work),
-        }
+        with_progress(self.watch.as_mut().map(|watch| watch as _), work)
     }
 }
 

@@ -1,4 +1,4 @@
-use super::{Modulus, Number, OddModulus, long, watched_by};
+use super::{Modulus, Number, OddModulus, long, with_progress};
 use crate::algorithm::proof::{self, Claim};
 use crate::error::Error;
 use crate::kernel::Guard;
@@ -26,7 +26,7 @@ impl OddModulus {
     ///
     /// ```
     /// let modulus = powm::OddModulus::new(&"1000000016000000063".parse()?)?;
-    /// let x = modulus.base_from_seed(b"round 7")?;
+    /// let x = modulus.base_from_seed(b"the hash of a new block")?;
     /// let (y, proof) = modulus.prove_vartime(&x, 10_000)?;
     /// assert_eq!(y, modulus.square_repeatedly(&x, 10_000)?);
     /// assert!(modulus.verify_vartime(&x, 10_000, &y, &proof)?);
@@ -39,7 +39,7 @@ impl OddModulus {
     /// As for [`Prover::new_vartime`] and [`Prover::run`].
     pub fn prove_vartime(&self, base: &Number, count: u64) -> Result<(Number, Number), Error> {
         let mut prover = Prover::new_vartime(self, base, count)?;
-        long(|guard| prover.run_under(guard))?.ok_or(Error::Cancelled)
+        with_progress(None, |guard| prover.run_under(guard))?.ok_or(Error::Cancelled)
     }
 
     /// Whether `proof` shows that `result` is `base^(2^count)`. It does not if any of the three is
@@ -101,7 +101,7 @@ impl Prover {
         &mut self,
         mut watch: impl FnMut(f64) -> ControlFlow<()>,
     ) -> Result<Option<(Number, Number)>, Error> {
-        watched_by(&mut watch, |guard| self.run_under(guard))
+        with_progress(Some(&mut watch), |guard| self.run_under(guard))
     }
 
     fn run_under(&mut self, guard: &Guard) -> Result<Option<(Number, Number)>, Error> {

@@ -438,32 +438,34 @@ fn a_named_kernel_never_gives_way_to_another_vector_kernel() {
     }
 }
 
+#[cfg(all(target_arch = "x86_64", any(vectors, feature = "proofs")))]
+fn swap_mxcsr(new: u32) -> u32 {
+    let mut old = 0u32;
+    // SAFETY: both pointers are valid, and the test does no floating point of its own.
+    unsafe { std::arch::asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut old, in(reg) &new) };
+    old
+}
+
 #[test]
 #[cfg(vectors)]
 #[ignore = "needs avx2"]
 fn fma_ignores_and_restores_the_callers_floating_point_state_needs_avx2() {
-    fn swap(new: u32) -> u32 {
-        let mut old = 0u32;
-        // SAFETY: both pointers are valid, and the test does no floating point of its own.
-        unsafe { std::arch::asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut old, in(reg) &new) };
-        old
-    }
     use crate::{Number, OddModulus};
     let prime = Number::from_be_bytes(&(two_to(1279) - 1u8).to_bytes_be()).unwrap();
     assert!(Kernel::Fma.is_available());
     for multiplier in Multiplier::available().filter(|multiplier| multiplier.kernel == Kernel::Fma) {
         // Rounding upwards with every exception unmasked, then flushing to zero with a flag raised.
         for state in [0x4000, 0x9fc1] {
-            let before = swap(state);
+            let before = swap_mxcsr(state);
             let modulus = OddModulus::with_choice(&prime, Choice::Forced(multiplier)).unwrap();
             assert_eq!(modulus.pow(&3.into(), &prime), Ok(3.into()));
-            assert_eq!(swap(before), state);
+            assert_eq!(swap_mxcsr(before), state);
         }
         // Each callback finds the mode that the last one left, and changes it again.
         #[cfg(feature = "primes")]
         {
-            let (mode, before) = (std::cell::Cell::new(0x3fa0), swap(0x3fa0));
-            let turn = || assert_eq!(swap(mode.get() ^ 0x6000), mode.replace(mode.get() ^ 0x6000));
+            let (mode, before) = (std::cell::Cell::new(0x3fa0), swap_mxcsr(0x3fa0));
+            let turn = || assert_eq!(swap_mxcsr(mode.get() ^ 0x6000), mode.replace(mode.get() ^ 0x6000));
             let (mut rng, mut calls) = (Rng::with_seed(1), 0);
             let mut source = |out: &mut [u8]| {
                 turn();
@@ -477,7 +479,30 @@ fn fma_ignores_and_restores_the_callers_floating_point_state_needs_avx2() {
             };
             let primes = crate::Primes::new().choice(Choice::Forced(multiplier));
             let verdict = primes.random(&mut source).watch(&mut watch).is_prime(&prime);
-            assert_eq!((swap(before), verdict, calls > 64), (mode.get(), Ok(true), true));
+            assert_eq!((swap_mxcsr(before), verdict, calls > 64), (mode.get(), Ok(true), true));
         }
+    }
+}
+
+#[test]
+#[cfg(all(target_arch = "x86_64", feature = "proofs"))]
+fn no_call_traps_in_a_host_that_has_unmasked_every_exception() {
+    use crate::{Number, OddModulus, PrimeKind, Primes, Prover};
+    let prime = Number::from_be_bytes(&(two_to(1279) - 1u8).to_bytes_be()).unwrap();
+    for &kernel in Kernel::ALL.iter().filter(|kernel| kernel.is_available()) {
+        let (choice, x, before) = (Choice::Only(kernel), Number::from(3), swap_mxcsr(0));
+        let modulus = OddModulus::with_choice(&prime, choice).unwrap();
+        let squared = modulus.square_repeatedly(&x, 1009).unwrap();
+        let proved = modulus.prove_vartime(&x, 1009).unwrap();
+        let watched =
+            Prover::new_vartime(&modulus, &x, 1009).unwrap().run(|_| std::ops::ControlFlow::Continue(()));
+        let mut primes = Primes::new().choice(choice);
+        let found = [
+            primes.generate(100, PrimeKind::Any).unwrap(),
+            primes.generate_vartime(100, PrimeKind::Safe).unwrap(),
+        ];
+        let are_prime = found.iter().all(|prime| primes.is_prime(prime).unwrap());
+        assert_eq!(swap_mxcsr(before), 0);
+        assert!(are_prime && squared == proved.0 && watched == Ok(Some(proved)));
     }
 }

@@ -229,4 +229,5 @@ fn a_seed_stands_for_its_hash() {
     fails(powm(&["sqr"]).args(seed), 2, "t: required");
     fails(powm(&["verify", "10", x]).args(seed), 2, "YHEX PROOFHEX: required");
     fails(&mut powm(&["sqr", "10", "--seed", ""]), 2, "--seed: it is empty");
+    fails(&mut powm(&["sqr", "10", "--seed", "--prove"]), 2, "a value is required for '--seed");
 }

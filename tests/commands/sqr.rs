@@ -146,6 +146,24 @@ fn a_run_resumes_on_the_right_path_after_each_signal() {
 }
 
 #[test]
+fn of_two_runs_that_start_together_one_is_refused() {
+    for _ in 0..5 {
+        let directory = TempDir::new().unwrap();
+        let start = |x| {
+            with_checkpoint(&directory.path().join("job"), &["63", x]).stderr(Stdio::null()).spawn().unwrap()
+        };
+        let (mut runs, deadline) = ([X, "7"].map(start), Instant::now() + Duration::from_secs(60));
+        let mut ended = Vec::new();
+        while ended.is_empty() && Instant::now() < deadline {
+            thread::sleep(Duration::from_millis(5));
+            ended.extend(runs.iter_mut().filter_map(|run| run.try_wait().unwrap()?.code()));
+        }
+        runs.iter_mut().for_each(|run| _ = run.kill().and_then(|()| run.wait()));
+        assert_eq!(ended, [1]);
+    }
+}
+
+#[test]
 fn a_second_run_leaves_the_checkpoint_to_the_first() {
     let directory = TempDir::new().unwrap();
     let path = directory.path().join("job");

@@ -9,7 +9,7 @@ use super::{WrongCall, notation::Radix};
 #[derive(clap::Args)]
 pub struct SeedOption {
     /// Hash TEXT to x, in place of XHEX; an x that someone can choose or foresee gives no delay
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(long, value_name = "TEXT")]
     seed: Option<String>,
 }
 

@@ -11,7 +11,9 @@ use crate::openssl::rsa_key::{MAX_PRIMES, RsaKey, StockKey, StockMethod};
 use powm::internal::{Burst, CrtKey, Factor, Guard, Words, checksum, try_collect, words};
 use powm_counts::Fallback;
 
-static BUDGET: Budget = Budget::new(|| 64_000_000);
+/// They make 64 MB together. Each cache can evict only its own entries, so one must not fill the other's room.
+static BUDGET: Budget = Budget::new(|| 60_000_000);
+static STOCK_BUDGET: Budget = Budget::new(|| 4_000_000);
 /// Each is tagged with the address of OpenSSL's key.
 static PRIVATE: Recent<Private, 2048> = Recent::new();
 static STOCK_KEYS: Recent<StockKey, 64> = Recent::new();
@@ -122,7 +124,7 @@ pub fn stock_key(
     let new = Held::own(StockKey::new(key, method)?).ok()?;
     // Stock adds a Montgomery context of three numbers for the modulus, and one for each prime.
     let bytes = key.numbers().flatten().flatten().map(|number| 5 * number.heap_bytes()).sum();
-    Some(if may_keep { STOCK_KEYS.keep(key.address(), new, (&BUDGET, bytes), true) } else { new })
+    Some(if may_keep { STOCK_KEYS.keep(key.address(), new, (&STOCK_BUDGET, bytes), true) } else { new })
 }
 
 fn are_equal(guard: &Guard, a: &RsaKey, b: &RsaKey) -> Result<bool, Declined> {

@@ -11,6 +11,8 @@ use std::ops::ControlFlow;
 
 /// The bytes of stack that helpers use below a function that tells the guard where it is.
 const HELPERS: usize = if cfg!(unoptimised) { 12 << 10 } else { 1536 };
+/// A signal makes the system save every register below the stack pointer. With AVX-512 that takes 3.3 KB.
+const SIGNAL_FRAME: usize = 3456;
 /// Words of operands between two calls of the watcher: a few hundred products at 2048 bits.
 const UNWATCHED: usize = 1 << 14;
 
@@ -67,13 +69,13 @@ impl Guard<'_> {
     /// Notes that the calling function and its helpers work with secrets.
     #[inline(always)]
     pub fn reach(&self) {
-        self.reach_with(0);
+        self.reach_exactly(HELPERS);
     }
 
-    /// The same, where those call a multiplier that uses so many bytes of stack.
+    /// The same for work that is long enough to meet signals, and calls a multiplier that uses so many bytes.
     #[inline(always)]
     pub(crate) fn reach_with(&self, bytes: usize) {
-        self.reach_exactly(HELPERS + bytes);
+        self.reach_exactly(HELPERS + bytes + SIGNAL_FRAME);
     }
 
     /// Notes that secrets get so many bytes below the calling function, and no further.

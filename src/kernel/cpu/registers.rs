@@ -4,12 +4,12 @@
 /// raised already.
 pub const DEFAULT_MXCSR: u32 = 0x1fa0;
 
-/// The floating-point mode, or the default in a build that has no multiplier which cares.
+/// The floating-point mode, or the default on other CPUs than x86-64.
 #[inline]
 pub fn mxcsr() -> u32 {
     let value = &mut { DEFAULT_MXCSR };
     // SAFETY: the pointer is valid.
-    #[cfg(vectors)]
+    #[cfg(target_arch = "x86_64")]
     unsafe {
         std::arch::asm!("stmxcsr [{}]", in(reg) &raw mut *value, options(nostack))
     };
@@ -21,7 +21,7 @@ pub fn mxcsr() -> u32 {
 pub fn switch_mxcsr(from: u32, to: u32) {
     if from != to {
         // SAFETY: the pointer is valid. The new mode is the default, or the one that the caller had.
-        #[cfg(vectors)]
+        #[cfg(target_arch = "x86_64")]
         unsafe {
             std::arch::asm!("ldmxcsr [{}]", in(reg) &to, options(nostack))
         };

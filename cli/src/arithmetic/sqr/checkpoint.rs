@@ -17,6 +17,7 @@ const MAGIC: &str = "powm-sqr-checkpoint";
 const PLAIN: &str = "1";
 /// The crate writes and reads this one.
 const PROVING: &str = "2";
+const IN_USE: &str = "another run of powm sqr is using it";
 /// More than any checkpoint has.
 const MAX_BYTES: u64 = 40 << 20;
 
@@ -78,7 +79,9 @@ impl Checkpoint {
     /// Locks the file that now has the name, if there is one. A save makes a new one, locked from the start.
     fn hold(&self) -> Result<()> {
         let identity = |file: &File| file.metadata().ok().map(|file| (file.dev(), file.ino()));
-        while let Ok(file) = File::open(&self.path)
+        // NFS locks only a file that is open for writing.
+        let open = || File::options().write(true).open(&self.path).or_else(|_| File::open(&self.path));
+        while let Ok(file) = open()
             && self.held.borrow().as_ref().and_then(identity) != identity(&file)
         {
             // If another run has replaced it meanwhile, the next round meets that one.
@@ -86,7 +89,7 @@ impl Checkpoint {
             self.is_lost.update(|was| was || matches!(file.try_lock(), Err(TryLockError::WouldBlock)));
             self.held.replace(Some(file));
         }
-        ensure!(!self.is_lost.get(), "another run of powm sqr is using it");
+        ensure!(!self.is_lost.get(), IN_USE);
         Ok(())
     }
 
@@ -145,9 +148,16 @@ impl Checkpoint {
 
     /// Only its owner can read it, as it gives a puzzle's solver a head start.
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
-        self.hold().with_context(|| self.refusal())?;
-        let old = self.path.metadata().ok();
-        self.held.replace(Some(files::install_over(&self.path, bytes, files::PRIVATE, old.as_ref())?));
+        // A file that this run has not read is that of a run which started beside it.
+        let file = if self.held.borrow().is_none() {
+            let made = files::create(&self.path, bytes, files::PRIVATE);
+            ensure!(made.is_ok() || !self.path.exists(), "{}: {IN_USE}", self.refusal());
+            made?
+        } else {
+            self.hold().with_context(|| self.refusal())?;
+            files::install_over(&self.path, bytes, files::PRIVATE, self.path.metadata().ok().as_ref())?
+        };
+        self.held.replace(Some(file));
         Ok(())
     }
 }

@@ -174,6 +174,7 @@ impl Case {
             }
             (Self::Inverse { .. }, [p, q, ..]) => Ok(odd(p)?.invert(&number(q))?.to_be_bytes()),
             (Self::PrivateValues { .. }, [p, q, ..]) => {
+                boxed(CrtKey::from_primes(&*odd(p)?, &*odd(q)?, &E.into())?);
                 Ok(CrtKey::private_values(&*odd(p)?, &*odd(q)?, &E.into())?[0].to_be_bytes())
             }
             (Self::Clone { .. }, [n, ..]) => {
@@ -244,6 +245,7 @@ pub fn with_traces(multiplier: &Multiplier) -> Vec<Case> {
         Case::Clone { bits: 1024 },
         Case::Search { kind: PrimeKind::RsaFactor, bits: 520 },
         Case::Search { kind: PrimeKind::Safe, bits: 129 },
+        Case::Search { kind: PrimeKind::SafeRsaFactor, bits: 129 },
     ];
     powers.chain(rest.into_iter().filter(|_| holds(1, 1024))).collect()
 }

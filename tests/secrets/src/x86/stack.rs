@@ -1,6 +1,7 @@
 //! Compares what is left below the stack pointer after an operation, between secrets.
 
-use std::arch::asm;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::{arch::asm, mem::zeroed, ptr::null_mut};
 
 use powm::internal::Multiplier;
 
@@ -41,7 +42,7 @@ fn left_by(mut work: &mut dyn FnMut()) -> Vec<u64> {
     left
 }
 
-/// The words that depend on the secrets, other than words of the result, by their depth.
+/// The words that depend on the secrets, other than words of a result that is no secret itself, by their depth.
 fn residue(case: Case, multiplier: &'static Multiplier) -> Vec<(usize, [u64; 2])> {
     let [random, _, ones] = for_each_pattern(case, multiplier, |secrets| {
         let mut result = Vec::new();
@@ -49,12 +50,52 @@ fn residue(case: Case, multiplier: &'static Multiplier) -> Vec<(usize, [u64; 2])
         [left, result.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).collect()].concat()
     });
     let (left, result) = random.split_at(WORDS);
-    let is_result = |word: u64| result.contains(&word) || result.contains(&word.swap_bytes());
+    let has_public_result =
+        !matches!(case, Case::Search { .. } | Case::Inverse { .. } | Case::PrivateValues { .. });
+    let is_result =
+        |word: u64| has_public_result && (result.contains(&word) || result.contains(&word.swap_bytes()));
     // Two searches take different paths, so they leave different addresses and counts.
     let is_incidental = |word: u64| matches!(case, Case::Search { .. }) && word >> 47 == 0;
     let differing =
         (0..WORDS).filter(|&i| left[i] != ones[i] && !is_result(left[i]) && !is_incidental(left[i]));
     differing.map(|i| (8 * (WORDS - i), [left[i], ones[i]])).collect()
+}
+
+/// The words that a signal leaves, if it comes during a long power. The handler has a stack of its own, and
+/// writes where the system would save the registers of a CPU with AVX-512.
+fn left_by_signal(case: Case, multiplier: &'static Multiplier) -> usize {
+    const MARK: u64 = 0x5151_5151_5151_5151;
+    static HAS_COME: AtomicBool = AtomicBool::new(false);
+    extern "C" fn handle(_: i32, _: *mut libc::siginfo_t, context: &libc::ucontext_t) {
+        let below_red_zone = (context.uc_mcontext.gregs[libc::REG_RSP as usize] as usize - 128) & !7;
+        // SAFETY: that part of the main thread's stack is the system's to write.
+        (1..=400).for_each(|i| unsafe { ((below_red_zone - 8 * i) as *mut u64).write_volatile(MARK) });
+        HAS_COME.store(true, Relaxed);
+    }
+    let [marks, ..] = for_each_pattern(case, multiplier, |secrets| {
+        let mut room = vec![0u8; 1 << 16];
+        // SAFETY: zeros are valid for these structures, and this child ends before `room` is used again.
+        let timer = unsafe {
+            let stack = libc::stack_t { ss_sp: room.as_mut_ptr().cast(), ss_flags: 0, ss_size: room.len() };
+            let (sa_sigaction, sa_flags) =
+                (handle as *const () as usize, libc::SA_SIGINFO | libc::SA_ONSTACK);
+            libc::sigaltstack(&stack, null_mut());
+            libc::sigaction(
+                libc::SIGALRM,
+                &libc::sigaction { sa_sigaction, sa_flags, ..zeroed() },
+                null_mut(),
+            );
+            libc::itimerval { it_value: libc::timeval { tv_sec: 0, tv_usec: 500 }, ..zeroed() }
+        };
+        let left = left_by(&mut || {
+            // SAFETY: the pointer is valid.
+            unsafe { libc::setitimer(libc::ITIMER_REAL, &timer, null_mut()) };
+            case.run(multiplier, secrets).unwrap();
+        });
+        assert!(HAS_COME.load(Relaxed), "the power ended before the signal");
+        left.into_iter().filter(|&word| word == MARK).collect()
+    });
+    marks.len()
 }
 
 pub fn check(multiplier: &'static Multiplier) {
@@ -63,5 +104,12 @@ pub fn check(multiplier: &'static Multiplier) {
     let leaks: Vec<_> = all.filter(|(_, residue)| !residue.is_empty()).collect();
     assert!(leaks.is_empty(), "{multiplier:?} leaves these words, at these depths: {leaks:x?}");
     assert!(!residue(Case::LeakyMemory, multiplier).is_empty(), "the control went unnoticed");
+    let Case::Power { count, bits, .. } = cases[0] else { panic!("the first case is a power") };
+    let long = Case::Power { count, bits, exponent_bits: 1 << 15 };
+    assert_eq!(
+        left_by_signal(long, multiplier),
+        0,
+        "{multiplier:?} leaves registers that a signal has saved"
+    );
     println!("{multiplier:?}: nothing secret stays on the stack in {} cases", cases.len());
 }
