@@ -14,6 +14,7 @@ P, Q, E = 2**521 - 1, 2**607 - 1, 65537
 N, D, X = P * Q, pow(E, -1, (P - 1) * (Q - 1)), 3**600
 CRT_VALUES = P, Q, D % (P - 1), D % (Q - 1), pow(Q, -1, P), E
 
+
 @pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
 def test_pickles_keep_their_settings(protocol: int) -> None:
     modulus = powm.Modulus(N, " Portable\n")

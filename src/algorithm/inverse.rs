@@ -29,7 +29,8 @@ pub fn invert(guard: &Guard, modulus: &Moduli, out: &mut [u64], value: &[u64]) -
 }
 
 fn invert_modulo_odd(guard: &Guard, modulus: &Divisor, out: &mut [u64], value: &[u64]) -> Result<(), Error> {
-    guard.reach_with(0);
+    // Its helpers stand in for a multiplier.
+    guard.reach_with(1024);
     let len = modulus.bits() / LIMB_BITS + 1;
     let (mut limbs, mut plain) = (Words::zeroed(5 * len)?, Words::zeroed(modulus.room())?);
     let mut numbers = limbs.chunks_mut(len);

@@ -2,7 +2,7 @@
 # An operator's life with powm on a booted Debian 13, with real servers. tests/booted runs this inside it.
 # shellcheck source=tests/system/checks.bash
 . "$(dirname "$0")/checks.bash"
-cd /root
+cd /root || exit
 export DEBIAN_FRONTEND=noninteractive LC_ALL=C.UTF-8
 real=/etc/ssl/openssl.cnf
 

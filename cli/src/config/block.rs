@@ -80,7 +80,9 @@ fn add(part: &mut Part, probe: &Probe, directory: &Path, is_wrapper: bool) {
     settings.set(list, PROVIDER, entry);
     settings.set(entry, "settings", shared);
     // `activate` turns harmful if the owner's own go, and nothing in the real config tells of its wrapper.
-    if probe.activates_providers() && !(is_wrapper && probe.has_engines) {
+    // But only `activate` keeps the order of providers that come after it.
+    let prefers_loader = is_wrapper && probe.has_engines && *place == Place::End;
+    if probe.activates_providers() && !prefers_loader {
         settings.set(entry, "module", loader);
         settings.set(entry, "forward", module);
         settings.set(entry, "activate", "1");

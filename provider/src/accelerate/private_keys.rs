@@ -12,8 +12,8 @@ use powm::internal::{Burst, CrtKey, Factor, Guard, Words, checksum, try_collect,
 use powm_counts::Fallback;
 
 /// They make 64 MB together. Each cache can evict only its own entries, so one must not fill the other's room.
-static BUDGET: Budget = Budget::new(|| 60_000_000);
-static STOCK_BUDGET: Budget = Budget::new(|| 4_000_000);
+static BUDGET: Budget = Budget::new(|| 63_000_000);
+static STOCK_BUDGET: Budget = Budget::new(|| 1_000_000);
 /// Each is tagged with the address of OpenSSL's key.
 static PRIVATE: Recent<Private, 2048> = Recent::new();
 static STOCK_KEYS: Recent<StockKey, 64> = Recent::new();

@@ -12,7 +12,8 @@ use std::ops::ControlFlow;
 /// The bytes of stack that helpers use below a function that tells the guard where it is.
 const HELPERS: usize = if cfg!(unoptimised) { 12 << 10 } else { 1536 };
 /// A signal makes the system save every register below the stack pointer. With AVX-512 that takes 3.3 KB.
-const SIGNAL_FRAME: usize = 3456;
+/// The helpers fit in the same room, as no more may be spent on the smallest thread.
+const SIGNAL_FRAME: usize = if cfg!(unoptimised) { 13 << 10 } else { 3456 };
 /// Words of operands between two calls of the watcher: a few hundred products at 2048 bits.
 const UNWATCHED: usize = 1 << 14;
 
@@ -75,7 +76,7 @@ impl Guard<'_> {
     /// The same for work that is long enough to meet signals, and calls a multiplier that uses so many bytes.
     #[inline(always)]
     pub(crate) fn reach_with(&self, bytes: usize) {
-        self.reach_exactly(HELPERS + bytes + SIGNAL_FRAME);
+        self.reach_exactly(bytes + SIGNAL_FRAME);
     }
 
     /// Notes that secrets get so many bytes below the calling function, and no further.

@@ -2,7 +2,7 @@
 
 use super::{Session, Slot, Slots, self_test, twin::Twin};
 use crate::error::Error;
-use crate::kernel::cpu::{Cpu, Guard, declassify, guard};
+use crate::kernel::cpu::{Cpu, Guard, declassify, guard, stack};
 use crate::kernel::multipliers::{Burst, Kernel, Multiplier, Ring, Shape, Sizes, Tuning};
 use crate::kernel::multipliers::{portable::PORTABLE, power_of_two::PowerOfTwo};
 use crate::kernel::select::{Choice, Pace};
@@ -10,9 +10,6 @@ use crate::kernel::words::{
     self, Divisor, Wiped, Words, checksum, combine, out_of_memory, try_box, try_collect,
 };
 use std::ops::Deref;
-
-/// The bytes of stack between [`Moduli::tested`] and the deepest work of a multiplier's set-up.
-const SET_UP: usize = 512;
 
 /// Odd moduli that one multiplier works on side by side. All that it holds is wiped on drop.
 pub struct Moduli(Wiped<Parts>);
@@ -120,9 +117,8 @@ impl Moduli {
             let depth = self_test::pass(guard, multiplier, ring.sizes(), Shape::of(&divisors))?;
             Ok((ring, depth))
         });
-        // Building may multiply. After an error nothing has measured how deep that goes, and the room that
-        // is allowed for a signal covers it.
-        guard.reach_with(SET_UP + outcome.as_ref().map_or(0, |built| built.1));
+        // Building may multiply. After an error nothing has measured how deep that goes.
+        guard.reach_with(outcome.as_ref().map_or(stack::DEEPEST / 4, |built| built.1));
         let (ring, depth) = outcome?;
         Self::with_ring(guard, multiplier, ring, depth, divisors)
     }
