@@ -49,7 +49,7 @@ impl Embedded {
         };
         // Any copy that can read a config has the first two. They are put together here, so that this very
         // program does not have them.
-        let mut strings = [["OPENSSL", "CONF\0"], ["oid", "section\0"], ["dynamic", "path\0"]]
+        let mut strings = [["OPENSSL", "CONF\0"], ["alg", "section\0"], ["dynamic", "path\0"]]
             .map(|parts| (parts.join("_"), false));
         let (mut piece, mut config) = (Vec::new(), None);
         while (&mut file).take(PIECE_BYTES).read_to_end(&mut piece).with_context(cannot_read)? > 0 {

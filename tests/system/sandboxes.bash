@@ -35,7 +35,7 @@ is_refused 'OPENSSL_CONF=/srv/own.cnf already' "$(starting /usr/bin/env OPENSSL_
 
 # Programs with an OpenSSL of their own: linked, behind a script, built in, and loaded later.
 mkdir -p /usr/local/own/{bin,lib,ssl}
-printf '%s\n' 'char strings[] = "OPENSSL_CONF\0oid_section\0OPENSSLDIR: \"/usr/local/own/ssl\"";' > strings.c
+printf '%s\n' 'char strings[] = "OPENSSL_CONF\0alg_section\0OPENSSLDIR: \"/usr/local/own/ssl\"";' > strings.c
 echo 'int main(void) { return 0; }' > main.c
 cc -shared -o /usr/local/own/lib/libcrypto.so.3 strings.c
 cc -o /usr/local/own/bin/linked main.c -Wl,--no-as-needed,-rpath,/usr/local/own/lib -L/usr/local/own/lib -l:libcrypto.so.3
@@ -67,7 +67,8 @@ is_allowed "$(starting "$PWD/theirs")"
 
 ln -s "$config" /usr/local/own/ssl/
 is_allowed "$(starting /usr/local/own/bin/built-in)"
-is_allowed "$(starting /usr/bin/openssl s_server)"
+serve
+is_allowed "$(starting /usr/bin/openssl s_server)" "MainPID=$server"
 is_refused 'hides the config' "$(starting /usr/sbin/chroot /srv/jail nginx)"
 
 # A server that has a view of its own, whatever its unit says.

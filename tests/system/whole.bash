@@ -24,7 +24,7 @@ foreign_libcrypto() {
     mkdir -p /usr/lib/i386-linux-gnu
     {
         printf '\177ELF\1\1\1' && head -c 9 /dev/zero && printf '\3\0\3\0\1' && head -c 43 /dev/zero
-        printf '%s\0' OPENSSL_CONF oid_section "OPENSSLDIR: \"$1\"" "$2"
+        printf '%s\0' OPENSSL_CONF alg_section "OPENSSLDIR: \"$1\"" "$2"
     } > /usr/lib/i386-linux-gnu/libcrypto.so.4
 }
 

@@ -46,7 +46,7 @@ keeps_serving_through() {
     says 'powm.so (deleted)' cat "/proc/$server/maps"
     signature_number 2
     says 'is active' powm status
-    says 'is active' powm status --config /etc/ssl/openssl-powm-web.cnf
+    says 'web.service: active' powm status --all
 }
 
 # runs_on_stock CONFIG...: programs that read each config sign, without powm and with their TLS policy.

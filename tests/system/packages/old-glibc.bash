@@ -32,7 +32,9 @@ done
 dpkg-deb --extract "$RELEASE"/*.deb deb
 mkdir rpm
 rpm2archive - < "$(echo "$RELEASE"/*.rpm)" | tar -xz -C rpm
-for file in root/work/modules/powm-loader/loader.so {root/opt/powm,deb/usr,rpm/usr}/bin/powm \
+objdump -p root/work/modules/powm-loader/loader.so > headers
+! grep -E 'NEEDED|GLIBC' headers || fail "the loader needs a library"
+for file in {root/opt/powm,deb/usr,rpm/usr}/bin/powm \
     {root/opt/powm/lib,deb/usr/lib/*-gnu,rpm/usr/lib64}/{libpowm.so,ossl-modules/powm.so}; do
     objdump -p "$file" > headers
     newest=$(grep -o 'GLIBC_\S*' headers | sort -V | tail -n 1)

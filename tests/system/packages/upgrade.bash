@@ -16,8 +16,9 @@ signature_number 1
 
 keeps_serving_through "${dpkg[@]}" --install "$RELEASE"/*.deb
 cmp own.cnf "$config"
-for step in true 'powm enable'; do
+for step in true 'powm enable' 'powm enable --service web'; do
     $step
+    says 'web.service: active' powm status --all
     has_policy
     kill "$server"
     serve
