@@ -23,7 +23,8 @@ fn mode_allows(file: &Metadata, user: &Status, right: u32) -> bool {
 /// The file is only looked up, as the process may name any.
 fn ensure_reads(process: &Process, config: &Path) -> Result<()> {
     let (root, user) = (PathBuf::from(format!("/proc/{}/root", process.pid)), process.status()?);
-    for file in [config, &files::real_path(config)?] {
+    let real = files::real_path(config)?;
+    for file in [config, &real] {
         for (path, right) in file.ancestors().zip(iter::once(0o4).chain(iter::repeat(0o1))) {
             let found = root
                 .join(path.strip_prefix("/")?)
@@ -33,8 +34,7 @@ fn ensure_reads(process: &Process, config: &Path) -> Result<()> {
             ensure!(mode_allows(&found, &user, right), "the mode of {path:?} keeps it out");
         }
     }
-    if let Some(profile) = apparmor::denying(&apparmor::profiles_of(process.pid), &files::real_path(config)?)?
-    {
+    if let Some(profile) = apparmor::denying(&apparmor::profiles_of(process.pid), &real)? {
         bail!("the AppArmor profile {} denies that", profile.escape_debug());
     }
     Ok(())
@@ -43,19 +43,17 @@ fn ensure_reads(process: &Process, config: &Path) -> Result<()> {
 /// Fails if none of these processes can read its config, which is `given` where its environment does not tell.
 /// One is enough, as a server's workers may lock themselves in once they have read it.
 pub fn ensure_any_reads(pids: &[i32], given: Option<&Path>) -> Result<()> {
+    let system = Libcrypto::open(None).and_then(Libcrypto::own_config).ok().filter(|file| file.exists());
+    let real = system.as_ref().and_then(|file| diversion::real_config(file).ok());
     let verdict = |process: Process| {
         let config =
             named_config(&process).or(given.map(Path::to_owned)).filter(|config| config.is_absolute());
         // A service's config has the policy only through the system's.
         let is_services = config.as_ref().is_some_and(|config| service::is_config(config));
-        let system = Libcrypto::open(None)
-            .and_then(Libcrypto::own_config)
-            .ok()
-            .filter(|file| is_services && file.exists());
-        let real = system.as_ref().and_then(|file| diversion::real_config(file).ok());
-        config.into_iter().chain(system).chain(real).try_for_each(|config| {
+        let included = system.iter().chain(&real).filter(|_| is_services);
+        config.iter().chain(included).try_for_each(|config| {
             let name = config.to_string_lossy().escape_debug().to_string();
-            ensure_reads(&process, &config).with_context(|| {
+            ensure_reads(&process, config).with_context(|| {
                 format!("process {} cannot read its config {name}, and so has no TLS policy", process.pid)
             })
         })

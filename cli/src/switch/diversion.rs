@@ -49,7 +49,6 @@ fn diverter(link: &Path) -> Result<String> {
 }
 
 /// The link through which OpenSSL reads its config.
-#[derive(Clone)]
 pub struct Diversion(PathBuf);
 
 impl Diversion {

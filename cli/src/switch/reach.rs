@@ -138,13 +138,13 @@ impl Reach {
         if apparmor::enforced_profiles().is_empty() {
             return Ok(());
         }
-        // A child's profile that never had the config has no policy to lose.
         let base = diversion::real_config(&self.base)?;
         let mut profiles = vec![unit.value("AppArmorProfile").trim_start_matches('-').to_owned()];
         for command in unit.commands() {
             profiles.extend(apparmor::profiles_for(&which::which(command[0])?)?);
             profiles.extend(apparmor::profiles_for(&real_program(&command)?)?);
         }
+        // A child's profile that never had the config has no policy to lose.
         for own in processes.iter().map(|process| apparmor::profiles_of(process.pid)) {
             if apparmor::denying(&own, &base)?.is_none() {
                 profiles.extend(own);

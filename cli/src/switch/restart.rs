@@ -33,26 +33,24 @@ fn users(wanted: impl Fn(&MemoryMap) -> bool) -> Result<Vec<Process>> {
 /// The name of a process's service or its own, and what decides on powm for it if the system's config does not.
 fn describe(process: &Process, system: &Path) -> Result<(String, Option<String>)> {
     let groups = process.cgroups().map(|groups| groups.0).unwrap_or_default();
-    let Some(service) = groups.iter().find_map(|group| service_of(&group.pathname)?.parse::<Service>().ok())
-    else {
-        return Ok((
-            format!("{} (pid {})", process.stat()?.comm.escape_debug(), process.pid),
-            own_config(process, system)?,
-        ));
+    let service = groups.iter().find_map(|group| service_of(&group.pathname)?.parse::<Service>().ok());
+    let name = match &service {
+        Some(service) => service.to_string(),
+        None => format!("{} (pid {})", process.stat()?.comm.escape_debug(), process.pid),
     };
-    let decider = match service::holder(&service)? {
+    let decider = match service.as_ref().map(service::holder).transpose()?.flatten() {
         Some(holder) => Some(format!("until you run `{}`", Scope::Service(holder).undoing()?)),
-        None => own_config(process, system)?,
+        None => other_config(process, system),
     };
-    Ok((service.to_string(), decider))
+    Ok((name, decider))
 }
 
 /// A service's config only passes the system's on, once it has lost its own block.
-fn own_config(process: &Process, system: &Path) -> Result<Option<String>> {
-    let Some(config) = named_config(process) else { return Ok(None) };
+fn other_config(process: &Process, system: &Path) -> Option<String> {
+    let config = named_config(process)?;
     let is_systems =
         service::is_config(&config) || diversion::real_config(&config).is_ok_and(|real| real == system);
-    Ok((!is_systems).then(|| format!("as it reads {}", config.to_string_lossy().escape_debug())))
+    (!is_systems).then(|| format!("as it reads {}", config.to_string_lossy().escape_debug()))
 }
 
 fn for_system(libcrypto: Libcrypto, enabled: bool) -> Result<String> {
