@@ -6,12 +6,16 @@ const SOURCE: &str = "src/kernel/multipliers/adx/adx.S";
 
 fn main() {
     println!("cargo::rerun-if-changed={SOURCE}");
-    println!("cargo::rustc-check-cfg=cfg(adx, avx_ifma_as_evex, unoptimised, vectors)");
+    println!("cargo::rustc-check-cfg=cfg(adx, avx_ifma_as_evex, relaxed_simd, unoptimised, vectors)");
     let is_optimised = env::var("OPT_LEVEL").is_ok_and(|level| level != "0");
     if !is_optimised {
         println!("cargo::rustc-cfg=unoptimised");
     }
     let target = |key| env::var(format!("CARGO_CFG_TARGET_{key}")).unwrap_or_default();
+    let has = |feature| target("FEATURE").split(',').any(|other| other == feature);
+    if is_optimised && target("ARCH") == "wasm32" && has("relaxed-simd") {
+        println!("cargo::rustc-cfg=relaxed_simd");
+    }
     if target("ARCH") != "x86_64" || target("POINTER_WIDTH") != "64" {
         return;
     }

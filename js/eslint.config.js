@@ -7,6 +7,9 @@ export default [
   js.configs.recommended,
   { rules: { eqeqeq: "error", "prefer-const": "error" } },
   { languageOptions: { globals: globals["shared-node-browser"] } },
-  { files: ["bench/**", "examples/*.js", "tests/**"], languageOptions: { globals: globals.node } },
+  {
+    files: ["bench/**", "embed.js", "examples/*.js", "tests/**"],
+    languageOptions: { globals: globals.node },
+  },
   { files: ["**/*.html"], plugins: { html }, languageOptions: { globals: globals.browser } },
 ];

@@ -3,6 +3,8 @@
 //! Before a call, JavaScript writes its numbers into the *message*, in hex with commas between.
 //! Afterwards the message holds the answer in hex, or the text of an error.
 
+mod heap;
+
 use powm::{CrtKey, Error, FixedBase, Modulus, Number, OddModulus};
 use std::cell::RefCell;
 use zeroize::Zeroizing;

@@ -25,17 +25,15 @@ function release(entry) {
 }
 
 export class Context {
-  #entry;
+  #entry = { address: 0, bytes: 0 };
   #setUp;
 
   /**
    * Sets up at once, so that the owner's constructor throws any error.
    *
-   * @param {number} bytes no less than it takes in the module's memory
    * @param {() => number} setUp gives an address
    */
-  constructor(bytes, setUp) {
-    this.#entry = { address: 0, bytes };
+  constructor(setUp) {
     this.#setUp = setUp;
     this.address();
   }
@@ -44,12 +42,14 @@ export class Context {
   address() {
     const entry = this.#entry;
     if (!resident.delete(entry)) {
+      const before = wasm().heap_bytes();
+      entry.address = this.#setUp();
+      entry.bytes = wasm().heap_bytes() - before;
+      residentBytes += entry.bytes;
       for (const oldest of resident) {
-        if (residentBytes + entry.bytes <= CACHE_BYTES) break;
+        if (residentBytes <= CACHE_BYTES) break;
         release(oldest);
       }
-      entry.address = this.#setUp();
-      residentBytes += entry.bytes;
       finalizer.register(this, entry, entry);
     }
     resident.add(entry);

@@ -2,9 +2,6 @@ import { MAX_BITS, natural, residue, validModulus, validPrime, wholeNumber } fro
 import { Context } from "./context.js";
 import { call, compute, hex, wasm } from "./module.js";
 
-/** @type {(numbers: string[]) => number} More than a context without a table keeps for these. */
-const footprint = (numbers) => numbers.reduce((bytes, digits) => bytes + 1024 + 8 * digits.length, 0);
-
 /** @type {(modulus: string) => number} */
 const setUpModulus = (modulus) => call([modulus], (wasm) => wasm.new_modulus());
 
@@ -47,7 +44,7 @@ export class Modulus {
   constructor(modulus) {
     const digits = hex(validModulus(modulus));
     this.#modulus = modulus;
-    this.#context = new Context(footprint([digits]), () => setUpModulus(digits));
+    this.#context = new Context(() => setUpModulus(digits));
   }
 
   /**
@@ -119,11 +116,9 @@ export class FixedBase {
       this.#pow = (exponent) => even.pow(base, exponent);
       return;
     }
-    // More than two entries for each bit of exponent gain nothing.
-    const budget = Math.min(2 * bits + 2, 1024) * (Math.ceil(0.6 * numbers[0].length) + 32);
-    const context = new Context(budget + footprint(numbers), () =>
-      call(numbers, (wasm) => wasm.new_table(bits, budget)),
-    );
+    // More than two entries for each bit of exponent gain nothing. One takes eight bytes for 44 bits.
+    const budget = Math.min(2 * bits + 2, 1024) * (Math.ceil(0.75 * numbers[0].length) + 32);
+    const context = new Context(() => call(numbers, (wasm) => wasm.new_table(bits, budget)));
     this.#pow = (exponent) => power(context.address(), [hex(natural(exponent, "the exponent"), bits)]);
   }
 
@@ -153,13 +148,8 @@ export class CrtKey {
       throw new TypeError("the key must be { primes, d, e }, with an array of primes");
     const primes = Array.from(key.primes, validPrime);
     const numbers = [natural(key.d, "d"), natural(key.e, "e"), ...primes].map((number) => hex(number));
-    const modulus = primes.reduce(
-      (product, prime) => validModulus(product * prime, "the product of the primes"),
-      1n,
-    );
-    // The key keeps the product of the primes before each one.
-    const bytes = footprint(numbers) + primes.length * hex(modulus).length;
-    this.#context = new Context(bytes, () => call(numbers, (wasm) => wasm.new_key()));
+    primes.reduce((product, prime) => validModulus(product * prime, "the product of the primes"), 1n);
+    this.#context = new Context(() => call(numbers, (wasm) => wasm.new_key()));
   }
 
   /**

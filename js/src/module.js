@@ -1,6 +1,6 @@
 // Calls into the WebAssembly module, whose other side is rust/lib.rs.
 
-import binary from "./binary.js";
+import binary, { withoutRelaxedSimd } from "./binary.js";
 
 /**
  * @typedef {object} Exports
@@ -8,6 +8,7 @@ import binary from "./binary.js";
  * @property {(length: number) => number} resize_message
  * @property {() => number} message_start
  * @property {() => number} message_length
+ * @property {() => number} heap_bytes
  * @property {() => number} new_modulus
  * @property {(exponentBits: number, budget: number) => number} new_table
  * @property {() => number} new_key
@@ -19,20 +20,31 @@ import binary from "./binary.js";
 
 const RANGE_ERROR = 1;
 const OTHER_ERROR = 2;
-const encoder = new TextEncoder();
-const decoder = new TextDecoder();
 
 /** @type {Exports | undefined} */
 let instance;
+let view = new Uint8Array();
+
+/**
+ * The module has two kernels, and takes the faster if its multiply-add gives a known answer. The stub
+ * gives a wrong one, as does an engine that does not fuse the instruction.
+ */
+function compile() {
+  const text = atob(binary);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  try {
+    return new WebAssembly.Module(bytes);
+  } catch {
+    // An error with any other cause comes again.
+    for (const place of withoutRelaxedSimd.places) bytes.set(withoutRelaxedSimd.stub, place);
+    return new WebAssembly.Module(bytes);
+  }
+}
 
 /** The module, which the first call compiles. */
 export function wasm() {
-  if (!instance) {
-    const text = atob(binary);
-    const module = new WebAssembly.Module(new Uint8Array(text.length).map((_, i) => text.charCodeAt(i)));
-    instance = /** @type {Exports} */ (new WebAssembly.Instance(module).exports);
-  }
-  return instance;
+  return (instance ??= /** @type {Exports} */ (new WebAssembly.Instance(compile()).exports));
 }
 
 /**
@@ -46,9 +58,28 @@ export function hex(number, bits = 0) {
   return digits.padStart(8 * Math.ceil(Math.max(digits.length, bits / 4) / 8), "0");
 }
 
+/** The module's memory. When that grows, the old view of it becomes empty. */
+function memory() {
+  if (view.length === 0) view = new Uint8Array(wasm().memory.buffer);
+  return view;
+}
+
+/**
+ * Messages are ASCII. In a browser, `TextEncoder` and `TextDecoder` would add a tenth to a short power.
+ *
+ * @param {string} message
+ */
+function writeMessage(message) {
+  const start = wasm().resize_message(message.length) >>> 0;
+  if (start === 0) throw new RangeError("out of memory");
+  const bytes = memory();
+  for (let i = 0; i < message.length; i++) bytes[start + i] = message.charCodeAt(i);
+}
+
+/** @returns {string} */
 function readMessage() {
-  const { memory, message_start, message_length } = wasm();
-  return decoder.decode(new Uint8Array(memory.buffer, message_start() >>> 0, message_length()));
+  const start = wasm().message_start() >>> 0;
+  return Reflect.apply(String.fromCharCode, null, memory().subarray(start, start + wasm().message_length()));
 }
 
 /**
@@ -58,10 +89,7 @@ function readMessage() {
  * @param {(wasm: Exports) => number} run
  */
 export function call(numbers, run) {
-  const message = numbers.join();
-  const start = wasm().resize_message(message.length) >>> 0;
-  if (start === 0) throw new RangeError("out of memory");
-  encoder.encodeInto(message, new Uint8Array(wasm().memory.buffer, start, message.length));
+  writeMessage(numbers.join());
   const result = run(wasm());
   if (result === RANGE_ERROR) throw new RangeError(readMessage());
   if (result === OTHER_ERROR) throw new Error(readMessage());

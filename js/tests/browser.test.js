@@ -1,12 +1,14 @@
-// js/test has installed the packed package in POWM_PROJECT. Everything runs on the page's main thread.
+// Everything runs on the page's main thread.
 
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { after, test } from "node:test";
+import { after, before, describe, test } from "node:test";
 import { buildSync } from "esbuild";
-import { browse } from "./chromium.js";
+import { browse, browsers } from "./browsers.js";
+import { project } from "./installed.js";
+import { PROBE, fuses } from "./wat.js";
 
-const project = process.env.POWM_PROJECT;
+const { cases } = await import(join(project, "cases.js"));
 buildSync({
   entryPoints: [join(project, "cases.js")],
   outfile: join(project, "bundle.js"),
@@ -16,30 +18,42 @@ buildSync({
   globalName: "bundle",
 });
 
-const { name: browser, open, close } = await browse(project);
-after(close);
+for (const [name, { executablePath }] of Object.entries(browsers)) {
+  describe(name, { skip: !executablePath && "it is not installed" }, () => {
+    let browser, page;
+    before(async () => {
+      browser = await browse(name, project);
+      page = await browser.open("cases.html");
+    });
+    after(() => browser?.close());
 
-test(`${browser}, without a bundler`, async (t) => {
-  const page = await open("cases.html");
-  const cases = await page.evaluateHandle(async () => (await import("./cases.js")).cases);
-  const names = await cases.evaluate((cases) => Object.keys(cases));
-  assert(names.length > 0);
-  for (const name of names) await t.test(name, () => cases.evaluate((cases, name) => cases[name](), name));
-});
+    test("takes the table kernel only with a fused multiply-add", async (t) => {
+      const isFused = await page.evaluate(fuses, PROBE);
+      t.diagnostic(`${name} ${browser.version} ${isFused ? "has" : "lacks"} one`);
+      assert.equal(await page.evaluate(async () => (await import("./cases.js")).hasTables()), isFused);
+    });
 
-test("Chromium, bundled into a classic script", async () => {
-  const page = await open("cases.html");
-  await page.addScriptTag({ url: "bundle.js" });
-  await page.evaluate(() =>
-    ["every small case", "CrtKey"].forEach((name) => globalThis.bundle.cases[name]()),
-  );
-});
+    for (const name of Object.keys(cases)) {
+      test(name, () => page.evaluate(async (name) => (await import("./cases.js")).cases[name](), name));
+    }
 
-test("the timing page fills its table", async () => {
-  const page = await open("examples/timing.html");
-  await page.getByRole("button").click();
-  await page.getByText("Done").waitFor();
-  const rows = await page.locator("tbody tr").allInnerTexts();
-  assert.equal(rows.length, 4);
-  rows.forEach((row) => assert.match(row, /^\d+\t\d+\t[\d.]+\t[\d.]+\t[\d.]+×$/));
-});
+    test("bundled into a classic script", async () => {
+      const page = await browser.open("cases.html");
+      await page.addScriptTag({ url: "bundle.js" });
+      await page.evaluate(() =>
+        ["every small case", "Modulus"].forEach((name) => globalThis.bundle.cases[name]()),
+      );
+    });
+
+    // It takes seconds, and nothing in it depends on the browser.
+    if (name !== "Chromium") return;
+    test("the timing page fills its table", async () => {
+      const page = await browser.open("examples/timing.html");
+      await page.locator("button").click();
+      await page.waitForSelector("::-p-text(Done)", { timeout: 180_000 });
+      const rows = await page.$$eval("tbody tr", (rows) => rows.map((row) => row.innerText));
+      assert.equal(rows.length, 4);
+      rows.forEach((row) => assert.match(row, /^\d+\t\d+\t[\d.]+\t[\d.]+\t[\d.]+×$/));
+    });
+  });
+}

@@ -1,8 +1,8 @@
 // The tests that run in both Node.js and the browser, on the installed package.
 
 import * as powm from "powm";
-import { memory } from "./memory.js";
-import { inverse, power, random, twoTo } from "./reference.js";
+import { heapBytes, memory } from "./memory.js";
+import { power, prime, random, rsaKey, twoTo } from "./reference.js";
 
 const { CrtKey, FixedBase, Modulus, modPow } = powm;
 
@@ -22,17 +22,18 @@ function throws(run, name, message) {
 
 const checkPower = (...operands) => equal(modPow(...operands), power(...operands), ...operands);
 
-/** Repeats one of the kernel's 14-bit limbs, in a number of exactly this length. */
-const repeated = (limb, bits) =>
-  BigInt.asUintN(bits, (limb * twoTo(14 * Math.ceil(bits / 14))) / 16383n) | twoTo(bits - 1);
+/** Repeats a limb of this width, in a number of exactly this length. */
+const repeated = (limb, width, bits) =>
+  BigInt.asUintN(bits, (limb * twoTo(width * Math.ceil(bits / width))) / (twoTo(width) - 1n)) |
+  twoTo(bits - 1);
 
-/** Limbs are signed, so all ones carries furthest, and 0x1fff and 0x2000 make the largest products. */
+/** The integer kernel's limbs are signed, so all ones carries furthest, and 0x1fff and 0x2000 make the largest products. */
 function checkLength(bits, exponent) {
   const values = [
     random(bits),
     twoTo(bits) - 1n,
-    repeated(0x1fffn, bits),
-    repeated(0x2000n, bits),
+    repeated(0x1fffn, 14, bits),
+    repeated(0x2000n, 14, bits),
     twoTo(bits - 1),
   ];
   values.forEach((value, i) => {
@@ -48,9 +49,13 @@ function checkLength(bits, exponent) {
 
 const mersenne = (...exponents) => exponents.map((bits) => twoTo(bits) - 1n);
 
-function rsaKey(primes, e = 65537n) {
-  const totient = primes.reduce((product, prime) => product * (prime - 1n), 1n);
-  return { primes, d: inverse(e, totient), e };
+/** Whether moduli get the table kernel, which shows in the memory that they take. */
+export function hasTables() {
+  const modulus = twoTo(2048) - 1n;
+  modPow(2n, 3n, modulus);
+  const before = heapBytes();
+  new Modulus(modulus);
+  return heapBytes() - before > 10_000;
 }
 
 export const cases = {
@@ -89,6 +94,21 @@ export const cases = {
   "both sides of each change of length up to 4,700 bits"() {
     for (let bits = 332; bits <= 4700; bits += 112)
       [bits, bits + 1].forEach((n) => checkLength(n, random(12)));
+  },
+
+  "the table kernel's largest limbs, at each of its lengths up to 4,700 bits and at the ends of each width"() {
+    const ranges = { 47: [192, 2156], 46: [2157, 4455], 45: [4456, 8992], 44: [8993, 16_384] };
+    for (const [width, [least, most]] of Object.entries(ranges).map(([key, range]) => [Number(key), range])) {
+      const lengths = [least, most + 1];
+      for (let bits = most; bits >= least; bits -= width)
+        if (bits === most || bits <= 4700) lengths.push(bits);
+      for (const bits of lengths) {
+        const [high, low] = [1n, 0n].map((less) => repeated(twoTo(width - 1) - less, width, bits));
+        checkPower(high, 11n, low | 1n);
+        checkPower(low, 11n, high | 1n);
+        equal(new FixedBase(high, low | 1n, 0).pow(0n), 1n, bits);
+      }
+    }
   },
 
   "long moduli, up to the limit"() {
@@ -145,7 +165,21 @@ export const cases = {
   },
 
   CrtKey() {
-    for (const primes of [[61n, 53n], mersenne(521, 1279), mersenne(607, 89, 521)]) {
+    // Primes within an eighth of each other's length share a vector.
+    const paired = [
+      [192, 168],
+      [256, 256],
+      [470, 512],
+      [250, 256, 256],
+      [200, 200, 300, 300],
+    ].map((bits) => bits.map(prime));
+    for (const primes of [
+      [61n, 53n],
+      mersenne(521, 1279),
+      mersenne(607, 89, 521),
+      mersenne(2203, 2281),
+      ...paired,
+    ]) {
       const numbers = rsaKey(primes);
       const [key, n] = [new CrtKey(numbers), primes.reduce((a, b) => a * b)];
       for (const input of [0n, 1n, primes[0], n - 1n, random(1100) % n]) {
@@ -272,7 +306,9 @@ export const cases = {
     for (let i = 0; i < 12_000; i++) new Modulus(huge);
     for (let i = 0; i < 2000; i++) new CrtKey({ primes: [3n, 5n], d: 3n, e: long });
     for (let i = 0; i < 2500; i++) new FixedBase(2n, 101n, 1024);
-    equal(memory.buffer.byteLength < 40 << 20, true, memory.buffer.byteLength);
+    equal(heapBytes() < 33 << 20, true, heapBytes());
+    // The allocator leaves gaps when the sizes of objects change.
+    equal(memory.buffer.byteLength < 56 << 20, true, memory.buffer.byteLength);
     equal(old[0].pow(3n, 99n), power(3n, 99n, n));
     equal(old[1].pow(99n), power(3n, 99n, n));
     equal(old[2].pow(99n), power(99n, key.d, key.primes[0] * key.primes[1]));

@@ -1,9 +1,9 @@
-/** The package's memory, which is private. This notes it as the first call makes it. */
-export let memory;
+/** The exports of the package's module, which are private. This notes them as the first call makes them. */
+export let memory, heapBytes;
 
 WebAssembly.Instance = class extends WebAssembly.Instance {
   constructor(module) {
     super(module);
-    memory = this.exports.memory;
+    if (this.exports.memory) ({ memory, heap_bytes: heapBytes } = this.exports);
   }
 };

@@ -27,3 +27,17 @@ export function power(base, exponent, modulus) {
 
 /** The inverse of `a` modulo `m`, which share no factor. */
 export const inverse = (a, m) => (a === 1n ? 1n : (1n + m * (a - inverse(m % a, a))) / a);
+
+/** A probable prime of exactly this length, which suits the public exponent 65537. */
+export function prime(bits) {
+  for (let candidate = random(bits) | 1n; ; candidate += 2n) {
+    const hasNoSmallFactor = [3n, 5n, 7n, 11n, 13n, 17n, 19n].every((factor) => candidate % factor !== 0n);
+    if (hasNoSmallFactor && candidate % 65537n !== 1n && power(2n, candidate, candidate) === 2n)
+      return candidate;
+  }
+}
+
+export function rsaKey(primes, e = 65537n) {
+  const totient = primes.reduce((product, prime) => product * (prime - 1n), 1n);
+  return { primes, d: inverse(e, totient), e };
+}

@@ -1,18 +1,16 @@
 // node trace.js MODULE SEED
 //
 // Works on secrets of fixed lengths that the seed picks, in a module that hashes its own branches
-// and addresses. Prints the hash after each operation.
+// and addresses. Prints that hash after each operation, with one of what is left on the stack.
 
-import { checkPrimeSync } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { checkPrimeSync, createHash } from "node:crypto";
 import { CrtKey, FixedBase, Modulus, modPow } from "powm";
 import { inverse, random, twoTo } from "./reference.js";
+import { instance } from "./substitute.js";
 
-const [path, seed] = process.argv.slice(2);
-const instance = new WebAssembly.Instance(new WebAssembly.Module(readFileSync(path)));
-WebAssembly.Instance = function () {
-  return instance;
-};
+/** Rust puts the stack at the start of the memory. */
+const STACK_BYTES = 1 << 20;
+const seed = process.argv[3];
 
 const secret = (bits) => [twoTo(bits) - 1n, twoTo(bits - 1), random(bits), random(bits)][seed];
 
@@ -29,6 +27,8 @@ const d = inverse(65537n, totient) + 16n * totient;
 
 const operations = {
   modPow: () => modPow(secret(1500), secret(256), n),
+  shortModPow: () => modPow(secret(256), secret(256), secret(256) | 1n),
+  modPowInPasses: () => modPow(secret(4096), secret(32), secret(4096) | 1n),
   longModPow: () => modPow(secret(64), secret(32), secret(44_000) | 1n),
   squareRepeatedly: () => new Modulus(n).squareRepeatedly(secret(1024), 9),
   publicExponent: () => new Modulus(n).powVartime(secret(1024), 65537n),
@@ -39,6 +39,7 @@ const operations = {
 const hashes = Object.entries(operations).map(([name, run]) => {
   instance.exports.hash.value = 0;
   run();
-  return [name, instance.exports.hash.value];
+  const stack = new Uint8Array(instance.exports.memory.buffer, 0, STACK_BYTES);
+  return [name, `${instance.exports.hash.value} ${createHash("sha256").update(stack).digest("hex")}`];
 });
 console.log(JSON.stringify(Object.fromEntries(hashes)));

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 #[derive(Clone, Copy)]
 pub enum Feature {
-    /// AVX2 and FMA.
+    /// AVX2 and FMA, or in WebAssembly a `relaxed_madd` that rounds once.
     Fma = 1,
     /// AVX-512 F, DQ, VL and IFMA.
     Ifma = 2,
@@ -70,7 +70,7 @@ pub fn withhold(feature: Feature) {
 
 impl Feature {
     #[inline]
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(any(target_arch = "x86_64", relaxed_simd))]
     pub fn is_present(self) -> bool {
         Cpu::this().has(self)
     }
@@ -114,7 +114,17 @@ fn detect() -> u8 {
     .fold(0, |all, (feature, present)| all | (feature as u8 * u8::from(present)))
 }
 
-#[cfg(not(target_arch = "x86_64"))]
+/// A known answer: `(2^30 + 1) (2^30 - 1) - 2^60` is -1, but 0 if the product is rounded first.
+#[cfg(relaxed_simd)]
+fn detect() -> u8 {
+    use std::arch::wasm32::*;
+    let root = f64::from(1 << 30);
+    let [a, b, c] = std::hint::black_box([root + 1.0, root - 1.0, -root * root].map(|x| f64x2_splat(x)));
+    let is_fused = i64x2_all_true(f64x2_eq(f64x2_relaxed_madd(a, b, c), f64x2_splat(-1.0)));
+    Feature::Fma as u8 * u8::from(is_fused)
+}
+
+#[cfg(not(any(target_arch = "x86_64", relaxed_simd)))]
 fn detect() -> u8 {
     0
 }

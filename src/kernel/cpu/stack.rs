@@ -1,10 +1,12 @@
-//! Measuring and wiping the stack. Only x86-64 measures: other targets wipe more than any call uses.
+//! Measuring and wiping the stack. Only x86-64 measures: other targets wipe more than a call uses.
 
 /// The most that [`depth_of`] returns, which is over twice what any multiplier uses.
 pub const DEEPEST: usize = 127 * 64;
 
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(not(any(target_arch = "x86_64", all(target_arch = "wasm32", not(unoptimised)))))]
 pub use other::*;
+#[cfg(all(target_arch = "wasm32", not(unoptimised)))]
+pub use wasm::*;
 #[cfg(target_arch = "x86_64")]
 pub use x86::*;
 
@@ -92,7 +94,32 @@ mod x86 {
     }
 }
 
-#[cfg(not(target_arch = "x86_64"))]
+/// This stack holds only what has an address. Other values lie on the engine's, which is out of reach.
+#[cfg(all(target_arch = "wasm32", not(unoptimised)))]
+mod wasm {
+    use std::mem::MaybeUninit;
+
+    /// A frame of its own lies below all of its caller's.
+    #[inline(never)]
+    pub fn pointer() -> usize {
+        std::hint::black_box(&MaybeUninit::<u8>::uninit()).as_ptr().addr()
+    }
+
+    #[inline(never)]
+    pub fn wipe_down_to(lowest: usize) {
+        let mut frame = [MaybeUninit::<u8>::uninit(); 2 * super::DEEPEST.next_multiple_of(1024)];
+        let start = lowest.saturating_sub(frame.as_ptr().addr()).min(frame.len());
+        frame[start..].fill(MaybeUninit::new(0));
+        zeroize::optimization_barrier(&frame);
+    }
+
+    /// Nothing spills to this stack, so a multiplier uses only a few arrays of vectors.
+    pub fn depth_of(_: &mut dyn FnMut()) -> usize {
+        1024
+    }
+}
+
+#[cfg(not(any(target_arch = "x86_64", all(target_arch = "wasm32", not(unoptimised)))))]
 mod other {
     pub fn pointer() -> usize {
         0

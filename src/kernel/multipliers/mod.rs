@@ -10,8 +10,10 @@ mod ring;
 #[cfg(any(vectors, test))]
 #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "the model takes minutes to compile"))]
 pub mod strided;
-#[cfg(vectors)]
+#[cfg(any(vectors, relaxed_simd))]
 pub mod table;
+#[cfg(any(vectors, relaxed_simd, test))]
+mod unroll;
 #[cfg(any(target_feature = "simd128", all(test, target_endian = "little")))]
 pub mod wasm;
 

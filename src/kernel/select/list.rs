@@ -14,7 +14,7 @@ pub(super) static ALL: &[&Multiplier] = &[
     &multipliers::strided::rows::IFMA_512,
     #[cfg(vectors)]
     &multipliers::strided::rows::IFMA_AVX,
-    #[cfg(vectors)]
+    #[cfg(any(vectors, relaxed_simd))]
     &multipliers::table::FMA_TABLE,
     #[cfg(vectors)]
     &multipliers::strided::rows::FMA_256,

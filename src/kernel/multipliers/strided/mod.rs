@@ -28,7 +28,7 @@ mod tiled;
 mod unrolled;
 mod winograd;
 
-use super::{MAX_MODULI, Ring, Sizes};
+use super::{MAX_MODULI, Ring, Sizes, unroll::unroll};
 use crate::error::Error;
 use crate::kernel::words::{Divisor, Words, try_box};
 use lanes::Lanes;
@@ -36,20 +36,6 @@ use lanes::Lanes;
 pub(super) use lanes::methods;
 use layout::Layout;
 use std::marker::PhantomData;
-
-/// Repeats the body for each value below a constant of at most 20, so that every index in it is a
-/// constant and the arrays live in registers. Put an inner `unroll!` in an inlined function: nested
-/// in one body, they take minutes to compile.
-macro_rules! unroll {
-    ($i:ident < $end:expr => $body:expr) => {
-        unroll!(@ $i, $end, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19)
-    };
-    (@ $i:ident, $end:expr, $body:expr, $($value:literal)*) => {{
-        const { assert!($end <= 20) };
-        $(#[allow(clippy::absurd_extreme_comparisons)] if const { $value < $end } { const $i: usize = $value; $body; })*
-    }};
-}
-pub(super) use unroll;
 
 /// One way to multiply in the strided layout.
 trait Method: Send + Sync + 'static {

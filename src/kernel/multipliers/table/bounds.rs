@@ -2,7 +2,7 @@
 //! each operation is exact, that each access is inside its slice, and that results are valid limbs.
 
 use super::doubles::{Arithmetic, Cells, Doubles, Memory, Sum, cells};
-use super::geometry::{Geometry, POWERS};
+use super::geometry::{AVX2, Geometry, POWERS, RELAXED_SIMD, Registers};
 use crate::kernel::multipliers::{MAX_MODULI, Shape};
 use crate::kernel::words::MAX_BITS;
 use std::array::from_fn;
@@ -75,11 +75,12 @@ impl Range {
     }
 }
 
-type Ranges = [Range; 4];
+/// A vector of AVX2 if it has four lanes, and of WebAssembly if it has two.
+type Ranges<const LANES: usize> = [Range; LANES];
 
 /// Adds `product` to the sum, of which only the `kept` part outlasts Winograd's identity.
-fn accumulate(sum: &mut Sum<Ranges>, product: Ranges, kept: Ranges) {
-    for lane in (0..4).filter(|&lane| product[lane].size() > 0) {
+fn accumulate<const LANES: usize>(sum: &mut Sum<Ranges<LANES>>, product: Ranges<LANES>, kept: Ranges<LANES>) {
+    for lane in (0..LANES).filter(|&lane| product[lane].size() > 0) {
         let (high, product) = (sum.high[lane], product[lane]);
         let place = high.unit + high.least.ilog2() as i32 - 52;
         let dropped = Range { unit: product.unit, ..Range::within(1 << (place - 1 - product.unit)) };
@@ -89,7 +90,7 @@ fn accumulate(sum: &mut Sum<Ranges>, product: Ranges, kept: Ranges) {
     }
 }
 
-fn products(a: Ranges, b: Ranges) -> Ranges {
+fn products<const LANES: usize>(a: Ranges<LANES>, b: Ranges<LANES>) -> Ranges<LANES> {
     from_fn(|i| a[i].times(b[i]))
 }
 
@@ -103,8 +104,9 @@ macro_rules! by_lane {
     )*};
 }
 
-impl Doubles for Ranges {
+impl<const LANES: usize> Doubles for Ranges<LANES> {
     type Word = Range;
+    const REGISTERS: Registers = if LANES == 4 { AVX2 } else { RELAXED_SIMD };
 
     by_lane! { i:
         constant(self, lanes: [f64; 4]) = Range::point(lanes[i]);
@@ -125,7 +127,7 @@ impl Doubles for Ranges {
 
     #[inline(never)]
     fn up<const K: usize>(self, below: Self) -> Self {
-        from_fn(|i| if i >= K { self[i - K] } else { below[4 - K + i] })
+        from_fn(|i| if i >= K { self[i - K] } else { below[LANES - K + i] })
     }
 
     #[inline(never)]
@@ -141,7 +143,7 @@ impl Doubles for Ranges {
 
     #[inline(never)]
     fn add_cancelled(sum: &mut Sum<Self>, a: Self, b: Self) {
-        accumulate(sum, products(a, b), [ZERO; 4]);
+        accumulate(sum, products(a, b), [ZERO; LANES]);
     }
 
     #[inline(never)]
@@ -160,13 +162,15 @@ impl Doubles for Ranges {
 
     #[inline(never)]
     unsafe fn store(self, words: &Cells<Self>, at: usize) {
-        words[at..at + 4].iter().zip(self).for_each(|(word, range)| word.set(range));
+        words[at..at + LANES].iter().zip(self).for_each(|(word, range)| word.set(range));
     }
 }
 
-fn check<const K: usize>(geometry: Geometry) {
-    let (Geometry { w, n, row, pairs, passes, .. }, slot) = (geometry, geometry.slot_len());
-    let arithmetic = Arithmetic::<Ranges, K>::new([ZERO; 4], geometry);
+fn check<const LANES: usize, const K: usize>(geometry: Geometry) {
+    let (Geometry { w, n, row, pairs, passes, .. }, slot) = (geometry, geometry.slot_len::<Ranges<LANES>>());
+    let (product_len, temp_len) =
+        (geometry.product_len::<Ranges<LANES>>(), geometry.temp_len::<Ranges<LANES>>());
+    let arithmetic = Arithmetic::<Ranges<LANES>, K>::new([ZERO; LANES], geometry);
     // The limbs of a residue, and those of a product, which may be a doubled square.
     let [limb, wide] = [1, 2].map(|carries| Range::within((1 << (w - 1)) + (carries << (53 - w))));
     let filled =
@@ -176,14 +180,13 @@ fn check<const K: usize>(geometry: Geometry) {
         words.iter().all(|word| word.size() == 0 || word.unit >= 0 && word.in_units(0).size() <= limb.most)
     };
 
-    let (mut operand, mut copies) =
-        (number(n + 1, slot), vec![ZERO; geometry.temp_len() - geometry.product_len()]);
+    let (mut operand, mut copies) = (number(n + 1, slot), vec![ZERO; temp_len - product_len]);
     // `a_fold_fits_its_limbs` bounds the top limb.
     operand[n * K..][..K].fill(Range::within((1 << w) / 3));
     let [square, multiply] =
-        [Arithmetic::<Ranges, K>::product::<true>, Arithmetic::<Ranges, K>::product::<false>];
+        [Arithmetic::<Ranges<LANES>, K>::product::<true>, Arithmetic::<Ranges<LANES>, K>::product::<false>];
     for (multiply, scale) in [(multiply, 1.0), (square, 2.0), (square, 4.0)] {
-        let (mut product, scale) = (vec![ZERO; geometry.product_len()], arithmetic.radix.splat(scale));
+        let (mut product, scale) = (vec![ZERO; product_len], arithmetic.radix.splat(scale));
         // SAFETY: intervals check each access.
         unsafe { multiply(&arithmetic, cells(&mut product), [&operand; 2], scale, &mut copies) };
         let (limbs, rest) = product.split_at((2 * n + 2) * K);
@@ -193,46 +196,54 @@ fn check<const K: usize>(geometry: Geometry) {
     // The limbs from `n` up are for `a_fold_fits_its_limbs`.
     let (mut table, mut power) = (number(n, row).repeat(POWERS + 2 * pairs), number(n, row));
     let highest = (passes - 1) * (2 * pairs - 1);
-    let (mut limbs, mut out) =
-        (filled(wide, n + 2 * pairs, geometry.product_len() - highest * K), vec![ZERO; slot]);
+    let (mut limbs, mut out) = (filled(wide, n + 2 * pairs, product_len - highest * K), vec![ZERO; slot]);
     // SAFETY: intervals check each access.
     unsafe {
-        let (rows, quotient) = (cells(&mut table), [Range::within((1 << w) + 1); 4]);
+        let (rows, quotient) = (cells(&mut table), [Range::within((1 << w) + 1); LANES]);
         arithmetic.divide_step(cells(&mut power), &rows[..row], quotient, &rows[..row]);
         arithmetic.fill_start(rows);
         arithmetic.fold(cells(&mut out), cells(&mut limbs), &table);
     }
     assert!(are_within(limb, &power[..n * K]) && are_within(limb, &out[..n * K]), "{geometry:?}");
-    assert!(highest + n + 2 * pairs >= 2 * n + 2 && highest * K + slot <= geometry.product_len());
+    assert!(highest + n + 2 * pairs >= 2 * n + 2 && highest * K + slot <= product_len);
 }
 
 /// Each geometry, with the longest moduli that have it.
-fn geometries() -> Vec<(Geometry, usize)> {
+fn geometries<const LANES: usize>() -> Vec<(Geometry, usize)> {
     let shapes =
         (1..=MAX_MODULI).flat_map(|count| (1..=MAX_BITS).rev().map(move |bits| Shape { count, bits }));
-    let mut all: Vec<_> =
-        shapes.filter(|&shape| super::holds(shape)).map(|s| (Geometry::new(s), s.bits)).collect();
+    let mut all: Vec<_> = shapes
+        .filter(|&shape| Ranges::<LANES>::REGISTERS.hold(shape))
+        .map(|s| (Geometry::new::<Ranges<LANES>>(s), s.bits))
+        .collect();
     all.dedup_by_key(|pair| pair.0);
     all
 }
 
 #[test]
-fn every_operation_is_exact() {
-    for (geometry, _) in geometries() {
-        [check::<1>, check::<2>, check::<4>][geometry.count / 2](geometry);
+fn every_operation_is_exact_with_avx2() {
+    for (geometry, _) in geometries::<4>() {
+        [check::<4, 1>, check::<4, 2>, check::<4, 4>][geometry.count / 2](geometry);
+    }
+}
+
+#[test]
+fn every_operation_is_exact_with_relaxed_simd() {
+    for (geometry, _) in geometries::<2>() {
+        [check::<2, 1>, check::<2, 2>][geometry.count - 1](geometry);
     }
 }
 
 #[test]
 #[should_panic = "a double would round"]
 fn intervals_catch_limbs_that_are_too_wide() {
-    check::<1>(Geometry { w: 47, ..Geometry::new(Shape { count: 1, bits: 2400 }) });
+    check::<4, 1>(Geometry { w: 47, ..Geometry::new::<Ranges<4>>(Shape { count: 1, bits: 2400 }) });
 }
 
 /// What intervals cannot see, because terms cancel.
 #[test]
 fn a_fold_fits_its_limbs() {
-    for (Geometry { w, n, pairs, .. }, bits) in geometries() {
+    for (Geometry { w, n, pairs, .. }, bits) in [geometries::<4>(), geometries::<2>()].concat() {
         let (radix, c) = (2f64.powi(w as i32), 2f64.powi(53 - w as i32));
         let limb = 0.5 + 2.0 * c / radix;
         // In units of `2^(w (n + 1))`: the low limbs, and each upper one times a power below `0.7 N`.

@@ -1,28 +1,29 @@
 //! The table's rows, as the remainders of a long division of a power of `2^w`.
 
-use super::doubles::{Arithmetic, Cells, Doubles, Sum, Ymm};
+use super::Vector;
+use super::doubles::{Arithmetic, Cells, Doubles, Sum, cells};
 use super::geometry::{Geometry, POWERS, START};
 
 /// Fills in the rows that follow `N`. Each power is below `0.7 N` in size.
 ///
 /// # Safety
 ///
-/// The CPU has AVX2 and FMA, and `table` has the geometry's length.
+/// `table` has the geometry's length.
 #[inline(never)]
-#[target_feature(enable = "avx2,fma")]
+#[cfg_attr(vectors, target_feature(enable = "avx2,fma"))]
 pub unsafe fn fill_table<const K: usize>(
-    any: Ymm,
+    any: Vector,
     geometry: Geometry,
     lengths: [usize; K],
-    table: &Cells<Ymm>,
-) -> Arithmetic<Ymm, K> {
+    table: &Cells<Vector>,
+) -> Arithmetic<Vector, K> {
     let (arithmetic, Geometry { w, n, row, pairs, .. }) = (Arithmetic::new(any, geometry), geometry);
     let row_at = |i: usize| &table[i * row..][..row];
 
     // The top four limbs of each modulus have at least `4 w - 53` bits, and give each remainder to
     // within `2^-51 N`. So a quotient, at most `2^w`, is off by less than 0.2 before it is rounded.
     let tops = lengths.map(|bits| (bits + 53 - w).div_ceil(w) - 4);
-    let leading = |x: &Cells<Ymm>| {
+    let leading = |x: &Cells<Vector>| {
         let limb = |j: usize| {
             let word = |lane: usize| f64::from_bits(x[(tops[lane % K] + j) * K + lane % K].get());
             any.constant([word(0), word(1), word(2), word(3)])
@@ -48,9 +49,10 @@ pub unsafe fn fill_table<const K: usize>(
 /// Newton's iteration, since the time of a division can depend on its operands. The guess from the
 /// bit pattern is within 1/8, and five steps square that to below `2^-53`.
 #[inline(always)]
-fn reciprocal(x: Ymm) -> Ymm {
-    // SAFETY: a vector is four words.
-    let bits = unsafe { std::mem::transmute::<Ymm, [u64; 4]>(x) };
+fn reciprocal(x: Vector) -> Vector {
+    let mut bits = [0; 4];
+    // SAFETY: no vector has more words.
+    unsafe { x.store(cells(&mut bits), 0) };
     let mut guess = x.constant(bits.map(|bits| f64::from_bits((0x7fe_u64 << 52).wrapping_sub(bits))));
     for _ in 0..5 {
         guess = guess.mul_add(guess.mul_add(x.splat(0.0).sub(x), x.splat(1.0)), guess);
@@ -67,7 +69,7 @@ impl<D: Doubles, const K: usize> Arithmetic<D, K> {
     #[inline(always)]
     pub unsafe fn divide_step(&self, out: &Cells<D>, x: &Cells<D>, factor: D, modulus: &Cells<D>) {
         let (mut below, mut carry) = (self.zero(), self.no_carry());
-        for at in (0..self.geometry.row).step_by(4) {
+        for at in (0..self.geometry.row).step_by(D::LANES) {
             // SAFETY: a row is whole vectors.
             unsafe {
                 let limbs = factor.load(x, at);
@@ -87,7 +89,7 @@ impl<D: Doubles, const K: usize> Arithmetic<D, K> {
     #[inline(always)]
     pub unsafe fn fill_start(&self, table: &Cells<D>) {
         let (Geometry { row, pairs, .. }, one) = (self.geometry, self.one());
-        for at in (0..row).step_by(4) {
+        for at in (0..row).step_by(D::LANES) {
             let mut sum = self.empty_sum();
             // SAFETY: the caller's promise.
             unsafe {

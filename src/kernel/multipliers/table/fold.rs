@@ -43,7 +43,7 @@ impl<D: Doubles, const K: usize> Arithmetic<D, K> {
             let mut at = self.fold_block::<true, 3>(fold, 0);
             while at < row {
                 // It takes three sums to hide the latency of `high`.
-                at = match (row - at) / 4 {
+                at = match (row - at) / D::LANES {
                     1 => self.fold_block::<false, 1>(fold, at),
                     2 => self.fold_block::<false, 2>(fold, at),
                     3 | 5 | 6 | 9 => self.fold_block::<false, 3>(fold, at),
@@ -72,25 +72,43 @@ impl<D: Doubles, const K: usize> Arithmetic<D, K> {
         // SAFETY: as for `reduce`.
         unsafe {
             for (v, sum) in sums.iter_mut().enumerate() {
-                let (low, start) = (any.load(limbs, at + 4 * v), START * row + at + 4 * v);
-                let low = if v == WIDTH - 1 && at + 4 * WIDTH == row { low.mul(self.keep) } else { low };
+                let (low, start) = (any.load(limbs, at + D::LANES * v), START * row + at + D::LANES * v);
+                let low =
+                    if v == WIDTH - 1 && at + D::LANES * WIDTH == row { low.mul(self.keep) } else { low };
                 *sum = Sum { high: any.load(table, start), low: low.add(any.load(table, start + row)) };
             }
-            for i in 0..pairs {
+            let (mut rows, mut power) = (0..pairs, POWERS * row + at);
+            while D::REGISTERS.two_rows && rows.start + 1 < rows.end {
+                let upper = [n, n + pairs].map(|first| D::skip(limbs, (first + rows.start) * K));
+                for turn in 0..2 {
+                    let h = [any.limb::<K>(upper[0], turn * K), any.limb::<K>(upper[1], turn * K)];
+                    if FIRST {
+                        D::add_cancelled(&mut fold.common, h[0], h[1]);
+                    }
+                    let t = [D::skip(table, power), D::skip(table, power + pairs * row)];
+                    for (v, sum) in sums.iter_mut().enumerate() {
+                        D::add_crossed(sum, h, [any.load(t[0], D::LANES * v), any.load(t[1], D::LANES * v)]);
+                    }
+                    power += row;
+                }
+                rows.start += 2;
+            }
+            for i in rows {
                 let h = [any.limb::<K>(limbs, (n + i) * K), any.limb::<K>(limbs, (n + i + pairs) * K)];
                 if FIRST {
                     D::add_cancelled(&mut fold.common, h[0], h[1]);
                 }
                 for (v, sum) in sums.iter_mut().enumerate() {
-                    let first = (POWERS + i) * row + at + 4 * v;
+                    let first = (POWERS + i) * row + at + D::LANES * v;
                     D::add_crossed(sum, h, [any.load(table, first), any.load(table, first + pairs * row)]);
                 }
             }
             for (v, sum) in sums.into_iter().enumerate() {
                 let sum = Sum { high: sum.high, low: sum.low.sub(fold.common.low) };
-                self.carry(&mut fold.carry, sum, fold.common.high, self.one()).store(fold.out, at + 4 * v);
+                self.carry(&mut fold.carry, sum, fold.common.high, self.one())
+                    .store(fold.out, at + D::LANES * v);
             }
         }
-        at + 4 * WIDTH
+        at + D::LANES * WIDTH
     }
 }

@@ -1,5 +1,5 @@
-//! The `fma` kernel for AMD cores, which have two pipes for floating-point sums beside the two for
-//! products. Intel's have two in all, and run the strided multiplier faster.
+//! The `fma` kernel for AMD cores, and for WebAssembly's relaxed SIMD. The arithmetic is written once,
+//! for any vector of doubles.
 //!
 //! Limbs are signed integers of `w` bits in doubles, and limb `j` of modulus `k` of `K` is word
 //! `j K + k`. A modulus has `n` limbs and a residue `n + 1`. There is no Montgomery form: the upper
@@ -8,6 +8,8 @@
 //!
 //! No value is ever subnormal, infinite or not a number, and the rounding mode is the default.
 
+#[cfg(vectors)]
+mod avx2;
 #[cfg(test)]
 mod bounds;
 mod division;
@@ -15,40 +17,44 @@ mod doubles;
 mod fold;
 mod geometry;
 mod product;
+#[cfg(relaxed_simd)]
+mod relaxed_simd;
+
+#[cfg(vectors)]
+use avx2 as target;
+#[cfg(relaxed_simd)]
+use relaxed_simd as target;
 
 use super::ring::{Doubler, MAX_MODULI, Ring, Sizes};
-use super::{Kernel, Multiplier, Shape, Tuning, descriptor::Built, strided};
+use super::{Kernel, Multiplier, Shape, Tuning, descriptor::Built};
 use crate::kernel::cpu::Feature;
 use crate::kernel::words::bits::{Cutter, Joiner};
 use crate::kernel::words::{Divisor, Words, hide, try_box};
-use doubles::{Arithmetic, Cells, Doubles, Ymm, cells};
+use doubles::{Arithmetic, Cells, Doubles, cells};
 use geometry::Geometry;
+pub use target::FMA_TABLE;
+use target::Vector;
 
-pub static FMA_TABLE: Multiplier = Multiplier {
+/// The descriptor, before each target says where it pays.
+const TABLE: Multiplier = Multiplier {
     name: "fma-table",
     kernel: Kernel::Fma,
     needs: &[Feature::Fma],
-    holds,
-    suits: |cpu, _, _| cpu.has(Feature::Amd),
-    pays: |Shape { count, bits }| bits > [576, 384, 0, 0][count - 1],
+    holds: |shape| Vector::REGISTERS.hold(shape),
+    suits: |_, _, _| true,
+    pays: |_| true,
     stands_in: false,
     floating_point: true,
-    tuning: Tuning { wide_windows: true, ..Tuning::SCALAR },
+    tuning: Tuning::SCALAR,
     build: |moduli| match moduli.len() {
         1 => Table::<1>::build(moduli),
         2 => Table::<2>::build(moduli),
-        _ => Table::<4>::build(moduli),
+        _ => Table::<{ Vector::LANES }>::build(moduli),
     },
 };
 
-/// A fold starts with three vectors. Past the upper limits, smaller groups or the strided
-/// multiplier are faster, and three moduli are faster as a pair and one.
-fn holds(Shape { count, bits }: Shape) -> bool {
-    (384..=[16_384, 8192, 0, 1600][count - 1]).contains(&bits)
-}
-
 struct Table<const K: usize> {
-    arithmetic: Arithmetic<Ymm, K>,
+    arithmetic: Arithmetic<Vector, K>,
     /// The length of each modulus.
     lengths: [usize; K],
     /// The rows that [`Geometry`] lists.
@@ -57,14 +63,14 @@ struct Table<const K: usize> {
 
 impl<const K: usize> Table<K> {
     fn build(moduli: &[Divisor]) -> Built {
-        assert!(moduli.len() == K && holds(Shape::of(moduli)));
-        let geometry = Geometry::new(Shape::of(moduli));
+        assert!(moduli.len() == K && Vector::REGISTERS.hold(Shape::of(moduli)));
+        let geometry = Geometry::new::<Vector>(Shape::of(moduli));
         let mut rows = Words::zeroed(geometry.table_len())?;
         for (k, modulus) in moduli.iter().enumerate() {
             pack::<K>(&mut rows[..geometry.n * K], k, modulus.modulus(), geometry.w);
         }
         let lengths = std::array::from_fn(|k| moduli[k].bits());
-        let any = Ymm::new();
+        let any = Vector::new();
         // SAFETY: `any` proves the CPU, and the rows have the geometry's length.
         let arithmetic = unsafe { division::fill_table(any, geometry, lengths, cells(&mut rows)) };
         Ok(try_box(Self { arithmetic, lengths, rows })?)
@@ -88,9 +94,11 @@ impl<const K: usize> Table<K> {
         temp: &mut [u64],
     ) {
         let geometry = &Geometry { count: K, ..self.arithmetic.geometry };
-        let slot = geometry.slot_len();
-        assert!(x.len() == slot && temp.len() == geometry.temp_len() && (SQUARE || y.len() == slot));
-        let (product, copies) = temp.split_at_mut(geometry.product_len());
+        let slot = geometry.slot_len::<Vector>();
+        assert!(
+            x.len() == slot && temp.len() == geometry.temp_len::<Vector>() && (SQUARE || y.len() == slot)
+        );
+        let (product, copies) = temp.split_at_mut(geometry.product_len::<Vector>());
         // SAFETY: the vectors that this holds prove the CPU. All have the geometry's lengths, at which
         // `bounds` shows every access to be inside.
         unsafe {
@@ -103,16 +111,17 @@ impl<const K: usize> Table<K> {
     ///
     /// As for [`Arithmetic::product`].
     #[inline(never)]
-    #[target_feature(enable = "avx2,fma")]
+    #[cfg_attr(vectors, target_feature(enable = "avx2,fma"))]
     unsafe fn product<const SQUARE: bool>(
         &self,
-        out: &Cells<Ymm>,
+        out: &Cells<Vector>,
         x: &[u64],
         y: &[u64],
         bits: &[u64; MAX_MODULI],
         copies: &mut [u64],
     ) {
-        align_stack();
+        #[cfg(vectors)]
+        avx2::align_stack();
         // Word by word, as they were just stored: one wider load would wait for the last square.
         let twice = |lane: usize| f64::from_bits(2f64.to_bits() + (hide(bits[lane % K] & 1) << 52));
         let scale = self.arithmetic.radix.constant(if SQUARE { [0, 1, 2, 3].map(twice) } else { [1.0; 4] });
@@ -124,20 +133,13 @@ impl<const K: usize> Table<K> {
     ///
     /// As for [`Arithmetic::reduce`].
     #[inline(never)]
-    #[target_feature(enable = "avx2,fma")]
-    unsafe fn reduce(&self, x: &mut [u64], product: &Cells<Ymm>) {
-        align_stack();
+    #[cfg_attr(vectors, target_feature(enable = "avx2,fma"))]
+    unsafe fn reduce(&self, x: &mut [u64], product: &Cells<Vector>) {
+        #[cfg(vectors)]
+        avx2::align_stack();
         // SAFETY: the caller's promise.
         unsafe { self.arithmetic.reduce(cells(x), product, &self.rows) }
     }
-}
-
-/// Puts the caller's frame on a cache line, so that no vector that it spills lies across two.
-#[inline(always)]
-fn align_stack() {
-    #[repr(align(64))]
-    struct Line(#[expect(dead_code)] u8);
-    std::hint::black_box(&std::mem::MaybeUninit::<Line>::uninit());
 }
 
 /// The sum of this and an integer below `2^51` in size has that integer in its low bits. Unlike a
@@ -164,7 +166,12 @@ impl<const K: usize> Ring for Table<K> {
         let geometry = &self.arithmetic.geometry;
         let raised = |k| self.lengths[k] + geometry.w * self.raise(k);
         let long_result = 1 + (0..K).map(raised).fold(0, usize::max);
-        Sizes { slot: geometry.slot_len(), temp: geometry.temp_len(), radix_bits: 0, long_result }
+        Sizes {
+            slot: geometry.slot_len::<Vector>(),
+            temp: geometry.temp_len::<Vector>(),
+            radix_bits: 0,
+            long_result,
+        }
     }
 
     fn constants(&self) -> &[u64] {
@@ -199,7 +206,7 @@ impl<const K: usize> Ring for Table<K> {
     }
 
     fn select(&self, x: &mut [u64], entries: &[u64], index: &[u64; MAX_MODULI]) {
-        strided::select_with_avx2::<K>(x, entries, index);
+        target::select::<K>(x, entries, index);
     }
 }
 

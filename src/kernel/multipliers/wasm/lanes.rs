@@ -43,6 +43,28 @@ mod simd {
             Self(i32x4_splat(value))
         }
 
+        /// Each value in two lanes.
+        #[inline(always)]
+        pub fn halves([low, high]: [i32; 2]) -> Self {
+            Self(i32x4(low, low, high, high))
+        }
+
+        /// All ones in the lanes that are zero.
+        #[inline(always)]
+        pub fn zeros(self) -> Self {
+            Self(i32x4_eq(self.0, i32x4_splat(0)))
+        }
+
+        #[inline(always)]
+        pub fn and(self, other: Self) -> Self {
+            Self(v128_and(self.0, other.0))
+        }
+
+        #[inline(always)]
+        pub fn or(self, other: Self) -> Self {
+            Self(v128_or(self.0, other.0))
+        }
+
         /// Multiplies limb by limb, and adds neighbouring products.
         #[inline(always)]
         pub fn dot(self, other: Self) -> Self {
@@ -118,6 +140,22 @@ mod model {
     impl Lanes {
         pub fn splat(value: i32) -> Self {
             Self([value; 4])
+        }
+
+        pub fn halves([low, high]: [i32; 2]) -> Self {
+            Self([low, low, high, high])
+        }
+
+        pub fn zeros(self) -> Self {
+            Self(self.0.map(|sum| -i32::from(sum == 0)))
+        }
+
+        pub fn and(self, other: Self) -> Self {
+            Self(from_fn(|i| self.0[i] & other.0[i]))
+        }
+
+        pub fn or(self, other: Self) -> Self {
+            Self(from_fn(|i| self.0[i] | other.0[i]))
         }
 
         pub fn dot(self, other: Self) -> Self {

@@ -31,15 +31,17 @@
 
 mod columns;
 mod lanes;
+mod scan;
 #[cfg(test)]
 mod tests;
 
 use super::{Kernel, MAX_MODULI, Multiplier, Ring, Sizes, portable::PORTABLE};
 use crate::error::Error;
 use crate::kernel::words::bits::{Cutter, Joiner};
-use crate::kernel::words::{self, Divisor, Words, add_multiple, try_box};
+use crate::kernel::words::{Divisor, Words, add_multiple, try_box};
 use columns::{Carry, Columns, Pairs, Rows, pairs_len, spread};
 use lanes::Lanes;
+pub use scan::select;
 
 pub static WASM: Multiplier = Multiplier {
     name: "wasm",
@@ -197,6 +199,6 @@ impl Ring for Wasm {
     }
 
     fn select(&self, x: &mut [u64], entries: &[u64], index: &[u64; MAX_MODULI]) {
-        words::select(x, entries, index[0]);
+        select(x, entries, [index[0]; 2]);
     }
 }
