@@ -36,6 +36,6 @@ pub mod internal {
     pub use crate::algorithm::{pow, pow_vartime, product_of_powers_vartime};
     pub use crate::kernel::{Burst, Choice, Feature, Guard, Kernel, Moduli, Multiplier, Shape, Words, words};
     pub use crate::kernel::{admit_kernels_under_valgrind, checksum, guard, self_test_failed, withhold};
-    pub use crate::kernel::{try_box, try_collect};
+    pub use crate::kernel::{combine, declassify, try_box, try_collect};
     pub use crate::{api::watch_every_call, error::Error};
 }

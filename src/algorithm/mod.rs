@@ -1,5 +1,6 @@
 //! The algorithms, written once for every kernel.
 
+mod blinding;
 mod buckets;
 mod chain;
 mod comb;

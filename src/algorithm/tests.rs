@@ -1,7 +1,7 @@
 use super::*;
 use crate::error::Error;
-use crate::kernel::{Choice, Guard, Moduli};
-use crate::testing::{choices, number, random, slices, two_to};
+use crate::kernel::{Burst, Choice, Guard, Moduli};
+use crate::testing::{choices, moduli, number, random, slices, two_to};
 use fastrand::Rng;
 use num_bigint::BigUint;
 
@@ -34,6 +34,25 @@ fn powers_agree_with_num_bigint() {
             out.fill(7);
             pow_vartime(guard, &modulus, &mut out, &base_words, &e_words).unwrap();
             assert_eq!(number(&out), want, "{choice:?}");
+        }
+    }
+}
+
+#[test]
+fn moduli_for_one_use_give_the_same_powers() {
+    let (guard, rng) = (&Guard::new(), &mut Rng::with_seed(7));
+    for bits in [1, 2, 63, 64, 65, 521, 1024, 2048, 2049] {
+        let all = moduli(rng, bits);
+        for (n, choice) in choices().into_iter().flat_map(|choice| all.clone().map(|n| (n, choice))) {
+            let modulus =
+                Moduli::for_bursts(guard, &n.to_u64_digits(), choice, Burst::for_one_use(17)).unwrap();
+            let mut out = vec![7; bits.div_ceil(64)];
+            for (base, e) in
+                [(&n - 1u8, 3), (two_to(bits) - 1u8, 65_537), (random(rng, 2 * bits), 6), (n.clone(), 0)]
+            {
+                pow_vartime(guard, &modulus, &mut out, &base.to_u64_digits(), &[e]).unwrap();
+                assert_eq!(number(&out), base.modpow(&e.into(), &n), "{choice:?} {n}");
+            }
         }
     }
 }
@@ -103,6 +122,7 @@ impl Key {
         Self { parts: starts.into_iter().map(part).collect(), n, e }
     }
 
+    /// With and without blinding, which must agree.
     fn private(&self, input: &BigUint, choice: Choice) -> Result<BigUint, Error> {
         let guard = &Guard::new();
         let factor = |part| {
@@ -115,6 +135,10 @@ impl Key {
         let n = Moduli::new(guard, &self.n.to_u64_digits(), choice)?;
         let result = key.pow(guard, &mut out, &input.to_u64_digits(), &n, &self.e.to_u64_digits());
         assert!(result.is_ok() || out.iter().all(|&word| word == 0), "a refused result was released");
+        let random = random(&mut Rng::with_seed(8), self.n.bits() as usize + 128).to_u64_digits();
+        let (e, mut unblinded) = (self.e.to_u64_digits()[0], vec![0; out.len()]);
+        assert_eq!(key.pow_blinded(guard, &mut unblinded, &input.to_u64_digits(), &n, e, &random), result);
+        assert_eq!(unblinded, out);
         result.map(|()| number(&out))
     }
 }
@@ -152,6 +176,20 @@ fn crt_with_any_primes() {
     }
 }
 
+/// The primes meet `m r^e`, where `r` is the random number over the Montgomery radix.
+#[test]
+fn blinding_multiplies_by_a_random_power() {
+    let (guard, rng) = (&Guard::new(), &mut Rng::with_seed(9));
+    let (n, message) = (odd(rng, 1024), random(rng, 1000));
+    for (choice, e) in choices().into_iter().flat_map(|choice| [3, 65_537, 131_071].map(|e| (choice, e))) {
+        let (modulus, random) = (Moduli::new(guard, &n.to_u64_digits(), choice).unwrap(), random(rng, 1152));
+        let blinded =
+            blinding::Blinded::new(guard, &modulus, e, &message.to_u64_digits(), &random.to_u64_digits());
+        let r = random * two_to(modulus.radix_bits()).modinv(&n).unwrap();
+        assert_eq!(number(&blinded.unwrap().y), &message * r.modpow(&e.into(), &n) % &n, "{choice:?}");
+    }
+}
+
 #[test]
 fn crt_releases_nothing_from_a_damaged_key() {
     let rng = &mut Rng::with_seed(5);
@@ -183,7 +221,7 @@ fn jacobi_symbols() {
     let small = (1..80u32).step_by(2).flat_map(|n| (0..90u32).map(move |value| (value.into(), n.into())));
     let mut cases: Vec<(BigUint, BigUint)> = small.collect();
     for bits in [63, 64, 65, 127, 128, 1024, 2048] {
-        for n in crate::testing::moduli(rng, bits) {
+        for n in moduli(rng, bits) {
             let shaped = [2u8.into(), &n - 1u8, &n - 2u8, &n >> 1, two_to(bits - 1), &n * 3u8];
             let values = shaped.into_iter().chain((0..12).map(|i| random(rng, bits - i * bits / 13)));
             cases.extend(values.map(|value| (value, n.clone())));

@@ -230,6 +230,18 @@ fn each_kind_of_cpu_gets_its_multiplier() {
         assert_eq!(chosen(&zen_4, burst), "adx ifma-512 ifma-512 ifma-winograd ifma-512 ifma-512");
         assert_eq!(chosen(&with_both, burst), chosen(&ice_lake, burst));
     }
+    let (zen_1, verification) = ([Adx, Fma, Amd, HalfWidth], Burst::for_one_use(17));
+    assert_eq!(chosen(&zen_1, Burst::Long), "adx fma-table fma-table fma-table fma-table fma-256");
+    for lengths in [&[1024][..], &[512; 2], &[768; 2]] {
+        let chosen =
+            |cpu| Choice::Auto.leading_group_on(Cpu::with(cpu), lengths.iter().copied(), Burst::Long);
+        assert_eq!([chosen(&zen_1).0.name, chosen(&zen_3).0.name], ["adx", "fma-table"]);
+    }
+    assert_eq!(chosen(&zen_1, verification), "adx adx adx adx adx fma-256");
+    assert_eq!(chosen(&zen_3, verification), chosen(&zen_3, Burst::Brief));
+    assert_eq!(chosen(&zen_3, Burst::for_one_use(2)), "adx adx adx adx adx fma-table");
+    assert_eq!(chosen(&ice_lake, verification), chosen(&ice_lake, Burst::Brief));
+    assert_eq!(chosen(&ice_lake, Burst::for_one_use(2000)), chosen(&ice_lake, Burst::Long));
     assert_eq!(chosen(&ice_lake, Burst::Brief), "adx ifma-256 ifma-256 ifma-256 ifma-512 ifma-512");
     assert_eq!(chosen(&ice_lake, Burst::Long), "adx ifma-512 ifma-512 ifma-512 ifma-512 ifma-512");
 }
@@ -418,7 +430,7 @@ fn unusable_moduli_are_errors() {
 
 #[test]
 fn moduli_too_long_to_share_a_vector_keep_their_kernel() {
-    for bits in [1024, 2048, 2065, 3072, 4096, 8192] {
+    for bits in [1536, 2048, 2065, 3072, 4096, 8192] {
         let kernel =
             |count| Choice::Auto.leading_group(std::iter::repeat_n(bits, count), Burst::Long).0.kernel;
         for count in 2..=5 {

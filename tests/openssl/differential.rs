@@ -77,6 +77,7 @@ topics! { on_each_installation:
     rsa_generated => RSA,
     rsa_schemes => RSA,
     sandboxed_exit => RSA,
+    who_blinds => [RsaPrivate],
 }
 
 topics! { without_a_config:
@@ -102,6 +103,7 @@ arithmetic_topics! {
     table_flood => [DhKeygen, TableBuild],
     tables => [DsaSign, DsaVerify, DhKeygen, TableBuild],
     random_order => [RsaPrivate, RsaPublic, DsaSign, DsaVerify, DhKeygen, DhDerive, TableBuild],
+    rsa_calls => RSA,
     rsa_damaged => RSA,
     rsa_exponents => RSA,
     rsa_extreme_primes => RSA,
@@ -110,6 +112,7 @@ arithmetic_topics! {
     rsa_limits => RSA,
     rsa_multi_prime => RSA,
     rsa_sizes => RSA,
+    rsa_verification_limits => [RsaPublic],
     rsa_without_crt => RSA,
 }
 

@@ -121,11 +121,14 @@ on_each_kernel! {
 
 on_the_fastest_kernel! {
     copies_of_keys: RsaPrivate;
+    crt_inputs_differ: RsaPrivate;
     forks: TableBuild;
     freeing_after_a_fork: RsaPrivate;
     oversized_keys: DsaSign;
+    signing_needs_no_system_call: RsaPrivate;
     starved_operations: RsaPrivate;
     starved_start: RsaPrivate;
+    stock_blinds_without_a_key: RsaPrivate;
     threads_at_unload: TableBuild;
     wiping_at_unload: TableBuild;
 }

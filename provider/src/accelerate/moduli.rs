@@ -65,6 +65,11 @@ impl KeptModulus {
         self.number.equals_vartime(number)
     }
 
+    /// Only [`Self::checked`] shows that it is undamaged.
+    pub fn moduli(&self) -> &Moduli {
+        &self.moduli
+    }
+
     pub fn heap_bytes(&self) -> usize {
         self.number.get().heap_bytes() + self.moduli.heap_bytes()
     }

@@ -1,5 +1,5 @@
-//! The counters, memory, and sharing between threads. Nothing here waits for another thread, so a fork at
-//! any moment is safe.
+//! The counters, memory, random numbers, and sharing between threads. Nothing here waits for another
+//! thread, so a fork at any moment is safe.
 
 mod allocator;
 pub mod budget;
@@ -9,7 +9,9 @@ pub mod forks;
 pub mod handover;
 pub mod once;
 pub mod place;
+pub mod random;
 pub mod recent;
+mod shake;
 pub mod uses;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};

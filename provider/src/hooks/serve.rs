@@ -14,20 +14,47 @@ pub fn serve(
     ours: impl FnOnce(&Guard) -> Result<(), Declined>,
     stock: impl FnOnce() -> c_int,
 ) -> c_int {
-    if !is_on() {
-        return boundary(0, stock);
+    match attempt(operation, |guard| ours(guard).map(Some)) {
+        Outcome::Done(()) => 1,
+        Outcome::Declined | Outcome::Passed => boundary(0, stock),
     }
-    let outcome = boundary(Err(Fallback::Internal), || guard(ours).map_err(|declined| declined.0));
-    if let Some(operation) = operation.into() {
-        counts::add(operation, outcome);
+}
+
+pub enum Outcome<T> {
+    Done(T),
+    /// It has been counted as a fallback.
+    Declined,
+    /// Nothing has been counted.
+    Passed,
+}
+
+/// The first half of [`serve`], for work that has a value, or that may pass with `None`.
+#[inline(always)]
+pub fn attempt<T>(
+    operation: impl Into<Option<Operation>>,
+    ours: impl FnOnce(&Guard) -> Result<Option<T>, Declined>,
+) -> Outcome<T> {
+    if !is_on() {
+        return Outcome::Passed;
+    }
+    let (outcome, counted) = match boundary(Err(Fallback::Internal.into()), || guard(ours)) {
+        Ok(Some(value)) => (Outcome::Done(value), Some(Ok(()))),
+        Ok(None) => (Outcome::Passed, None),
+        Err(Declined(reason)) => (Outcome::Declined, Some(Err(reason))),
+    };
+    if let Some((operation, counted)) = operation.into().zip(counted) {
+        counts::add(operation, counted);
     }
     if powm::internal::self_test_failed() {
         accelerate::state::show_kernel();
     }
-    let status = if outcome.is_ok() { 1 } else { boundary(0, stock) };
-    // Another thread has unloaded powm meanwhile, and may have missed what this call kept.
+    forget_if_unloaded();
+    outcome
+}
+
+/// Another thread may have unloaded powm meanwhile, and have missed what this call kept.
+pub fn forget_if_unloaded() {
     if !is_on() {
         boundary((), accelerate::forget_everything);
     }
-    status
 }

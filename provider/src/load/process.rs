@@ -2,7 +2,7 @@
 
 use super::inert::Inert;
 use crate::accelerate::state::{self, SETTINGS, Settings};
-use crate::base::{counts, forks, once::Once};
+use crate::base::{counts, forks, once::Once, random};
 use crate::openssl::host::Unfit;
 use crate::{accelerate, hooks};
 use powm::internal::{Error, Moduli, guard, try_collect};
@@ -61,6 +61,7 @@ pub fn settle() {
 fn switch_on() -> Result<(), Unfit> {
     hooks::install().inspect_err(|&unfit| _ = FAILED_EDIT.get_or_try(|| Ok::<_, Error>(unfit)))?;
     forks::watch();
+    random::seed();
     counts::open();
     state::show_kernel();
     state::set_on(true);

@@ -46,6 +46,12 @@ impl Bignum<'_> {
         unsafe { sys::BN_is_word(self.0, word) != 0 }
     }
 
+    /// A public number of at most so many bits.
+    pub fn short_vartime(self, most: usize) -> Option<u64> {
+        let mut word = [0];
+        (self.bits() <= most && self.read_into(&mut word).is_ok()).then_some(word[0])
+    }
+
     /// Whether OpenSSL has marked it as secret.
     pub fn is_flagged(self) -> bool {
         // SAFETY: the number is live.
@@ -97,6 +103,13 @@ pub struct Output(*mut BIGNUM);
 impl Output {
     pub unsafe fn new(number: *mut BIGNUM) -> Self {
         Self(number)
+    }
+
+    pub fn set(self, value: &[u64]) -> Result<(), Declined> {
+        self.write(64 * value.len(), |out| {
+            out.copy_from_slice(value);
+            Ok(())
+        })
     }
 
     /// Sets it to what `compute` writes to as many words as hold `bits` bits.

@@ -2,6 +2,8 @@
 
 use super::bignum::Bignum;
 use super::sys;
+use crate::base::once::Once;
+use powm::internal::Error;
 use powm_counts::Fallback;
 use std::ptr::null_mut;
 
@@ -29,6 +31,26 @@ impl<'a> DhKey<'a> {
 
     pub fn public_value(self) -> Result<Bignum<'a>, Fallback> {
         self.number(sys::DH_get0_pub_key)
+    }
+
+    /// Whether it has stock's own method, and not a copy. No function gives that out, so a key of
+    /// ours shows where it is kept. Without memory for that, the answer is no.
+    pub fn has_stock_method(self) -> bool {
+        static FIELD: Once<usize> = Once::new();
+        // SAFETY: the search ends at the field that the setter wrote, and every key has that field.
+        unsafe {
+            let is_stock = |key: *const sys::DH, field| {
+                *key.cast::<*const sys::DH_METHOD>().add(field) == sys::DH_OpenSSL()
+            };
+            let find = || {
+                let key = sys::DH_new();
+                let is_set = !key.is_null() && sys::DH_set_method(key, sys::DH_OpenSSL()) == 1;
+                let field = is_set.then(|| (0..).take_while(|&field| !is_stock(key, field)).count());
+                sys::DH_free(key);
+                field.ok_or(Error::OutOfMemory)
+            };
+            FIELD.get_or_try(|| super::quietly(find)).is_ok_and(|&field| is_stock(self.0, field))
+        }
     }
 
     /// Whether the group is one that OpenSSL knows by name.

@@ -8,6 +8,7 @@ pub mod callback;
 pub mod dh_key;
 pub mod dispatch;
 pub mod host;
+pub mod rsa_call;
 pub mod rsa_key;
 #[allow(dead_code)]
 pub mod sys;

@@ -64,6 +64,10 @@ impl<'a> RsaKey<'a> {
         self.count
     }
 
+    pub fn prime(&self, i: usize) -> Result<Bignum<'a>, Fallback> {
+        self.number(1 + i, 0)
+    }
+
     /// Prime `i` in the order of PKCS #1, then its exponent, and for all but the first its coefficient.
     pub fn factor(&self, i: usize) -> impl Iterator<Item = Result<Bignum<'a>, Fallback>> {
         (0..if i == 0 { 2 } else { 3 }).map(move |column| self.number(1 + i, column))

@@ -1,6 +1,6 @@
 //! What this CPU can run.
 
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 
 #[derive(Clone, Copy)]
 pub enum Feature {
@@ -18,11 +18,13 @@ pub enum Feature {
     AvxIfma = 32,
     /// RDTSCP, which tells the time and the core.
     Clock = 64,
+    /// A core that splits each 256-bit operation in two, as AMD's do before Zen 2.
+    HalfWidth = 128,
 }
 
 /// A set of features.
 #[derive(Clone, Copy)]
-pub struct Cpu(u8);
+pub struct Cpu(u16);
 
 impl Cpu {
     #[inline]
@@ -35,24 +37,24 @@ impl Cpu {
 
     #[cold]
     fn first_look() -> Self {
-        let [.., hidden, swapped] = *std::hint::black_box(&DISGUISE);
-        let features = DETECTED | (detect() & !hidden) ^ (swapped * Feature::Amd as u8);
+        let [.., hidden, swapped] = std::hint::black_box(&DISGUISE).map(u16::from);
+        let features = DETECTED | (detect() & !hidden) ^ (swapped * Feature::Amd as u16);
         // A thread that is late must not bring back what has been withheld since.
         Self(FEATURES.compare_exchange(0, features, Relaxed, Relaxed).err().unwrap_or(features))
     }
 
     #[cfg(all(test, vectors, adx))]
     pub fn with(features: &[Feature]) -> Self {
-        Self(features.iter().fold(0, |all, &feature| all | feature as u8))
+        Self(features.iter().fold(0, |all, &feature| all | feature as u16))
     }
 
     #[inline]
     pub fn has(self, feature: Feature) -> bool {
-        self.0 & feature as u8 != 0
+        self.0 & feature as u16 != 0
     }
 }
 
-const DETECTED: u8 = 0x80;
+const DETECTED: u16 = 0x100;
 
 /// A label, the features to hide, and whether to swap AMD and Intel. The tests change the last two bytes
 /// in a copy of a built library, so that the code that ships chooses as it would on another CPU.
@@ -60,29 +62,28 @@ static DISGUISE: [u8; 19] = *b"powm-cpu-disguise\0\0";
 
 /// CPUID costs microseconds in a virtual machine. No lock guards the answer, as a fork could leave
 /// it held; threads that race find the same value.
-static FEATURES: AtomicU8 = AtomicU8::new(0);
+static FEATURES: AtomicU16 = AtomicU16::new(0);
 
 /// From now on the feature counts as absent. No modulus may have been set up with it.
 pub fn withhold(feature: Feature) {
     Cpu::this();
-    FEATURES.fetch_and(!(feature as u8), Relaxed);
+    FEATURES.fetch_and(!(feature as u16), Relaxed);
 }
 
 impl Feature {
     #[inline]
-    #[cfg(target_arch = "x86_64")]
     pub fn is_present(self) -> bool {
         Cpu::this().has(self)
     }
 
     /// Takes the feature to be present, whatever CPUID says.
     pub(crate) fn assume(self) {
-        FEATURES.store(DETECTED | detect() | self as u8, Relaxed);
+        FEATURES.store(DETECTED | detect() | self as u16, Relaxed);
     }
 }
 
 #[cfg(target_arch = "x86_64")]
-fn detect() -> u8 {
+fn detect() -> u16 {
     /// The bits of XCR0 for XMM and YMM, and for those with the mask and ZMM registers.
     const YMM_STATE: u64 = 0x06;
     const ZMM_STATE: u64 = 0xe6;
@@ -101,6 +102,7 @@ fn detect() -> u8 {
         && extended.has_avx512vl();
     let ifma = avx512 && extended.has_avx512_ifma();
     let more = cpuid.get_extended_processor_and_feature_identifiers();
+    let amd = cpuid.get_vendor_info().is_some_and(|vendor| vendor.as_str() == "AuthenticAMD");
     [
         (Feature::Fma, fma),
         (Feature::Avx512, avx512),
@@ -108,13 +110,15 @@ fn detect() -> u8 {
         (Feature::AvxIfma, if cfg!(avx_ifma_as_evex) { ifma } else { fma && extended.has_avx_ifma() }),
         (Feature::Clock, more.is_some_and(|more| more.has_rdtscp())),
         (Feature::Adx, extended.has_bmi2() && extended.has_adx()),
-        (Feature::Amd, cpuid.get_vendor_info().is_some_and(|vendor| vendor.as_str() == "AuthenticAMD")),
+        (Feature::Amd, amd),
+        // Zen 2 starts at this model. A virtual machine may hide the leaf that tells the width.
+        (Feature::HalfWidth, amd && (basic.family_id(), basic.model_id()) < (0x17, 0x30)),
     ]
     .into_iter()
-    .fold(0, |all, (feature, present)| all | (feature as u8 * u8::from(present)))
+    .fold(0, |all, (feature, present)| all | (feature as u16 * u16::from(present)))
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-fn detect() -> u8 {
+fn detect() -> u16 {
     0
 }

@@ -19,7 +19,7 @@ pub struct Parts {
     pub(super) ring: Wiped<dyn Ring>,
     pub(super) sizes: Sizes,
     pub(super) divisors: Vec<Divisor>,
-    /// `R^2 mod N`, unless `R` is 1.
+    /// `R^2 mod N`, unless `R` is 1, or numbers enter Montgomery form by division.
     pub(super) radix_squared: Option<Slots>,
     /// The bytes of stack that a product or a scan uses.
     pub(super) depth: usize,
@@ -99,6 +99,10 @@ impl Moduli {
                 outcome => outcome?,
             };
             group.0.choice = choice;
+            // One division is quicker than making and using `R^2`, unless products are as quick as IFMA's.
+            if !matches!(burst, Burst::Once { .. }) || multiplier.kernel == Kernel::Ifma {
+                group = group.with_radix_squared(guard)?;
+            }
             if burst == Burst::Brief {
                 let wide = choice.multiplier_for(cpu, shape, Burst::Long);
                 group.0.twin = wide.filter(|&wide| wide != multiplier).map(Twin::new);
@@ -107,6 +111,7 @@ impl Moduli {
         }
     }
 
+    /// They have no `R^2` yet.
     pub(super) fn tested(
         guard: &Guard,
         multiplier: &'static Multiplier,
@@ -120,7 +125,7 @@ impl Moduli {
         // Building may multiply. After an error nothing has measured how deep that goes.
         guard.reach_with(outcome.as_ref().map_or(stack::DEEPEST / 4, |built| built.1));
         let (ring, depth) = outcome?;
-        Self::with_ring(guard, multiplier, ring, depth, divisors)
+        Self::without_radix_squared(multiplier, ring, depth, divisors)
     }
 
     /// Whether [`Self::at`] depends on the pace.
@@ -150,14 +155,29 @@ impl Moduli {
         depth: usize,
         divisors: Vec<Divisor>,
     ) -> Result<Self, Error> {
+        Self::without_radix_squared(multiplier, ring, depth, divisors)?.with_radix_squared(guard)
+    }
+
+    /// This and the next keep their frames off the stack that the known-answer test needs.
+    #[inline(never)]
+    pub(super) fn with_radix_squared(mut self, guard: &Guard) -> Result<Self, Error> {
+        if self.radix_bits() > 0 {
+            self.0.radix_squared = Some(self.square_radix(guard)?);
+        }
+        Ok(self)
+    }
+
+    #[inline(never)]
+    fn without_radix_squared(
+        multiplier: &'static Multiplier,
+        ring: Wiped<dyn Ring>,
+        depth: usize,
+        divisors: Vec<Divisor>,
+    ) -> Result<Self, Error> {
         let (sizes, choice) = (ring.sizes(), Choice::Auto);
         let parts =
             Parts { multiplier, ring, sizes, divisors, radix_squared: None, depth, choice, twin: None };
-        let mut moduli = Self(Wiped::new(try_box(parts)?));
-        if sizes.radix_bits > 0 {
-            moduli.0.radix_squared = Some(moduli.square_radix(guard)?);
-        }
-        Ok(moduli)
+        Ok(Self(Wiped::new(try_box(parts)?)))
     }
 
     /// The same moduli on the same multiplier, set up again.
@@ -166,7 +186,7 @@ impl Moduli {
             return Self::power_of_two(guard, self.bits() - 1);
         }
         let divisors = try_collect(self.divisors.iter().map(|n| Divisor::new(n.modulus())))?;
-        let mut copy = Self::tested(guard, self.multiplier, divisors)?;
+        let mut copy = Self::tested(guard, self.multiplier, divisors)?.with_radix_squared(guard)?;
         copy.0.choice = self.choice;
         copy.0.twin = self.twin.as_ref().map(|twin| Twin::new(twin.multiplier));
         Ok(copy)
@@ -183,7 +203,7 @@ impl Moduli {
     }
 
     /// The first modulus, without leading zeros.
-    pub(crate) fn modulus(&self) -> &[u64] {
+    pub fn modulus(&self) -> &[u64] {
         self.divisors[0].modulus()
     }
 

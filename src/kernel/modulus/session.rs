@@ -90,13 +90,24 @@ impl<'a> Session<'a> {
     pub fn enter(&mut self, x: &mut Slot) {
         if let Some(radix_squared) = &self.moduli.radix_squared {
             self.multiply(x, &radix_squared[0]);
+        } else if self.moduli.sizes.radix_bits > 0 {
+            self.enter_by_division(x);
+        }
+    }
+
+    fn enter_by_division(&mut self, x: &mut Slot) {
+        let moduli = self.moduli;
+        for (k, divisor) in moduli.divisors.iter().enumerate() {
+            let value = moduli.reduced(self.remainders().0, x, k);
+            divisor.shift_left(value, moduli.sizes.radix_bits);
+            moduli.ring.pack(&mut x.0, k, value);
         }
     }
 
     /// Takes `x` out of Montgomery form, ready to store.
     pub fn leave(&mut self, x: &mut Slot) {
-        let Parts { ring, sizes, divisors, radix_squared, .. } = self.moduli;
-        if radix_squared.is_some() {
+        let Parts { ring, sizes, divisors, .. } = self.moduli;
+        if sizes.radix_bits > 0 {
             let (temp, unit) = self.space[..sizes.temp + sizes.slot].split_at_mut(sizes.temp);
             (0..divisors.len()).for_each(|k| ring.pack(unit, k, &[1]));
             ring.multiply(&mut x.0, unit, temp);

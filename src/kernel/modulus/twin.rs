@@ -24,7 +24,8 @@ impl Twin {
     pub fn get(&self, guard: &Guard, divisors: &[Divisor]) -> Option<&Moduli> {
         if self.requests.load(Relaxed) < 2 && self.requests.fetch_add(1, Relaxed) == 1 {
             let copies = try_collect(divisors.iter().map(|divisor| Divisor::new(divisor.modulus()))).ok()?;
-            let moduli = Moduli::tested(guard, self.multiplier, copies).ok()?;
+            let moduli =
+                Moduli::tested(guard, self.multiplier, copies).ok()?.with_radix_squared(guard).ok()?;
             let checksum = moduli.checksum();
             _ = self.built.set((moduli, checksum));
         }

@@ -14,10 +14,21 @@ pub type Built = Result<Box<dyn Ring>, Error>;
 /// brief burst, that costs a server more than the wider vectors save.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Burst {
+    /// So many products in all, after which the moduli are dropped. Their set-up then counts too.
+    Once {
+        products: usize,
+    },
     /// Perhaps one operation for each request that a server answers. Moduli that are set up for this
     /// turn to the multiplier for long bursts while operations follow each other closely.
     Brief,
     Long,
+}
+
+impl Burst {
+    /// For moduli that serve one operation of about so many squares and products.
+    pub fn for_one_use(products: usize) -> Self {
+        if products <= 64 { Self::Once { products } } else { Self::Long }
+    }
 }
 
 /// Moduli that are worked on side by side.

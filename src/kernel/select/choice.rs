@@ -2,7 +2,7 @@
 
 use super::list::ALL;
 use crate::error::Error;
-use crate::kernel::cpu::Cpu;
+use crate::kernel::cpu::{Cpu, Feature};
 use crate::kernel::multipliers::{Burst, Kernel, MAX_MODULI, Multiplier, Shape, portable::PORTABLE};
 use std::str::FromStr;
 
@@ -60,7 +60,10 @@ impl Choice {
         let named = able.clone().find(|multiplier| self.names(multiplier) && suits(multiplier));
         named.or_else(|| {
             able.filter(|multiplier| !multiplier.has_failed()).find(|multiplier| match self {
-                Self::Auto => suits(multiplier) && (multiplier.pays)(shape),
+                Self::Auto => {
+                    let is_outrun = multiplier.kernel == Kernel::Fma && adx_outruns_fma(cpu, shape, burst);
+                    suits(multiplier) && (multiplier.pays)(shape) && !is_outrun
+                }
                 _ => multiplier.stands_in,
             })
         })
@@ -98,6 +101,17 @@ impl Choice {
         }
         best
     }
+}
+
+/// Where `fma` would pay on a core with full vectors and plenty of work, but does not here.
+fn adx_outruns_fma(cpu: Cpu, Shape { count, bits }: Shape, burst: Burst) -> bool {
+    let is_half_width = cpu.has(Feature::HalfWidth);
+    // The longer the modulus, the more each product saves, and the sooner the set-up is repaid.
+    let least_work = if is_half_width { 64_000 } else { 12_000 };
+    let is_too_brief = matches!(burst, Burst::Once { products } if products * bits < least_work);
+    // Only where `adx` leads by far, since a virtual machine may show a later core as the first Zen.
+    let is_too_short = is_half_width && bits <= [1280, 896, 896, 640][count - 1];
+    cpu.has(Feature::Adx) && (is_too_brief || is_too_short)
 }
 
 /// The one parser of kernels' names. It takes `auto`, a kernel or a multiplier, in any letter case and with

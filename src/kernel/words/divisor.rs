@@ -131,7 +131,12 @@ impl Divisor {
         let start = self.bits - 1;
         x.fill(0);
         x[start / 64] = 1 << (start % 64);
-        (start..exponent).step_by(STEP).for_each(|done| self.step(x, (exponent - done).min(STEP), 0));
+        self.shift_left(x, exponent - start);
+    }
+
+    /// `x = x 2^bits mod N`, for `x < 2 N`.
+    pub fn shift_left(&self, x: &mut [u64], bits: usize) {
+        (0..bits).step_by(STEP).for_each(|done| self.step(x, (bits - done).min(STEP), 0));
         self.subtract_once(x);
     }
 

@@ -77,6 +77,8 @@ struct tally {
     } while (0)
 
 struct tally tally(enum operation operation);
+/* How many times it has been counted, whatever the outcome. */
+uint64_t times_counted(enum operation operation);
 void check_outcomes(const char *file, int line, enum operation operation, unsigned allowed,
                     const struct tally *before);
 bool powm_expected(void);
@@ -96,6 +98,8 @@ OSSL_PROVIDER *load_mock(void);
 void rewind_random(void);
 /* While set, every random number is 1. */
 extern bool random_is_one;
+/* How often this thread has asked for random bytes, as stock does for a new blinding factor. */
+extern _Thread_local int random_draws;
 extern int mock_hashes;
 
 /* numbers.c */

@@ -49,6 +49,16 @@ struct tally tally(enum operation operation)
     return total;
 }
 
+uint64_t times_counted(enum operation operation)
+{
+    struct tally all = tally(operation);
+    uint64_t times = 0;
+
+    for (int outcome = 0; outcome < OUTCOMES; outcome++)
+        times += all.by_outcome[outcome];
+    return times;
+}
+
 void check_outcomes(const char *file, int line, enum operation operation, unsigned allowed,
                     const struct tally *before)
 {

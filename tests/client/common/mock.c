@@ -13,6 +13,7 @@
 
 bool random_is_one;
 int mock_hashes;
+_Thread_local int random_draws;
 static _Thread_local uint64_t random_state;
 
 static int yes(void)
@@ -70,6 +71,7 @@ void rewind_random(void)
 
 static int random_bytes(void *ctx, unsigned char *out, size_t size)
 {
+    random_draws++;
     for (size_t i = 0; i < size; i++) {
         random_state = random_state * 6364136223846793005 + 1442695040888963407;
         out[i] = random_is_one ? i == size - 1 : random_state >> 56;

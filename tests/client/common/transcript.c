@@ -11,9 +11,12 @@ void fail(const char *file, int line, const char *condition)
 
 static void end_line(void)
 {
-    for (unsigned long error; (error = ERR_get_error()) != 0;) {
+    const char *function;
+    int line;
+
+    for (unsigned long error; (error = ERR_get_error_all(NULL, &line, &function, NULL, NULL)) != 0;) {
         const char *reason = ERR_reason_error_string(error);
-        printf(", error %08lx (%s)", error, reason != NULL ? reason : "no text");
+        printf(", error %08lx (%s) in %s:%d", error, reason != NULL ? reason : "no text", function, line);
     }
     putchar('\n');
 }

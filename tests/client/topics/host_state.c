@@ -90,7 +90,7 @@ TOPIC(small_thread_stack)
     CHECK(pthread_create(&thread, &attributes, run_thread, NULL) == 0 && pthread_join(thread, NULL) == 0);
 }
 
-/* Each use has its own thread. The first sets the key up and tests the kernel, and the 33rd blinds anew. */
+/* Each use has its own thread. The first sets the key up and tests the kernel. */
 static void *sign_once(void *key)
 {
     static struct blob signature;
@@ -102,15 +102,17 @@ static void *sign_once(void *key)
 TOPIC(smallest_thread_stack)
 {
     static const struct rsa_shape rsa_3072 = {3072, {{MIXED, 1536, 302}, {MIXED, 1536, 1032}}};
-    const struct rsa_shape *shapes[] = {&rsa_2048, &rsa_three_primes, &rsa_3072, &rsa_4096};
+    /* Stock blinds for the longer exponent, and does so anew at the 33rd use. */
+    const struct rsa_parts keys[] = {rsa_parts(&rsa_2048, NULL), rsa_parts(&rsa_three_primes, NULL),
+                                     rsa_parts(&rsa_3072, NULL), rsa_parts(&rsa_4096, NULL),
+                                     rsa_parts(&rsa_4096, number((1 << 19) - 1))};
     pthread_attr_t attributes;
     pthread_t thread;
 
     CHECK(pthread_attr_init(&attributes) == 0 &&
           pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN) == 0);
-    for (size_t i = 0; i < COUNT(shapes); i++) {
-        struct rsa_parts parts = rsa_parts(shapes[i], NULL);
-        EVP_PKEY *key = rsa_key(&parts, IMPORTED);
+    for (size_t i = 0; i < COUNT(keys); i++) {
+        EVP_PKEY *key = rsa_key(&keys[i], IMPORTED);
         struct blob *signature;
 
         for (int use = 0; use < 34; use++)

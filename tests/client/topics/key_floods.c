@@ -24,12 +24,13 @@ static void verify_with_each(RSA **keys, int count, int uses)
               0);
 }
 
-/* A small key gains only once it is kept, and must be used often to push another out. */
+/* After its first use a small key gains only if kept, and must be used often to push another out. */
 static void join_a_full_cache(void)
 {
     RSA *key = public_key(1024, 0, RSA_F4);
 
-    EXPECT(RSA_PUBLIC, NOT_FASTER, verify_with_each(&key, 1, 60));
+    verify_with_each(&key, 1, 1);
+    EXPECT(RSA_PUBLIC, NOT_FASTER, verify_with_each(&key, 1, 59));
     verify_with_each(&key, 1, 20);
     EXPECT(RSA_PUBLIC, ACCELERATED, verify_with_each(&key, 1, 1));
     RSA_free(key);

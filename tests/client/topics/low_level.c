@@ -18,6 +18,7 @@ TOPIC(low_level)
     EXPECT(RSA_PRIVATE, ACCELERATED, CHECK(RSA_sign(NID_sha256, message, sizeof message, out, &size, rsa)));
     EXPECT(RSA_PUBLIC, ACCELERATED, CHECK(RSA_verify(NID_sha256, message, sizeof message, out, size, rsa)));
     show_bytes("RSA_sign", out, size);
+    rewind_random();
     EXPECT(DSA_SIGN, ACCELERATED, CHECK(DSA_sign(0, message, sizeof message, out, &size, dsa)));
     EXPECT(DSA_VERIFY, ACCELERATED, CHECK(DSA_verify(0, message, sizeof message, out, (int)size, dsa) == 1));
     show_bytes("DSA_sign", out, size);

@@ -33,7 +33,7 @@ int mprotect(void *address, size_t size, int protection)
 }
 
 struct callbacks {
-    void *all[7];
+    void *all[9];
 };
 
 static struct callbacks callbacks(void)
@@ -41,9 +41,10 @@ static struct callbacks callbacks(void)
     const RSA_METHOD *rsa = RSA_PKCS1_OpenSSL();
 
     return (struct callbacks){{RSA_meth_get_mod_exp(rsa), RSA_meth_get_bn_mod_exp(rsa),
-                               RSA_meth_get_pub_dec(rsa), RSA_meth_get_finish(rsa),
-                               DSA_meth_get_mod_exp(DSA_OpenSSL()), DSA_meth_get_bn_mod_exp(DSA_OpenSSL()),
-                               DH_meth_get_bn_mod_exp(DH_OpenSSL())}};
+                               RSA_meth_get_priv_enc(rsa), RSA_meth_get_pub_dec(rsa),
+                               RSA_meth_get_finish(rsa), DSA_meth_get_mod_exp(DSA_OpenSSL()),
+                               DSA_meth_get_bn_mod_exp(DSA_OpenSSL()), DH_meth_get_bn_mod_exp(DH_OpenSSL()),
+                               DH_meth_get_generate_key(DH_OpenSSL())}};
 }
 
 static bool are_still(struct callbacks before)
@@ -86,12 +87,15 @@ TOPIC(unloading)
     use_keys(ACCELERATED);
     EXPECT(RSA_PRIVATE, ACCELERATED, CHECK(sign_and_verify(older) == 1));
 
-    /* Both keep the hooks: one in its blinding object, and the other in its method. */
+    /* Both keep the hooks: one in the blinding object that X9.31 makes, and the other in its method. */
+    static const OSSL_PARAM x931[] = {OSSL_PARAM_utf8_string("pad-mode", "x931", 4), OSSL_PARAM_END};
+    struct blob signature;
     EVP_PKEY *blinded = load("rsa.pem"), *wrapped = EVP_PKEY_new();
     RSA *object = RSAPrivateKey_dup(EVP_PKEY_get0_RSA(older));
     RSA_METHOD *copy = RSA_meth_dup(RSA_PKCS1_OpenSSL());
     CHECK(RSA_set_method(object, copy) && EVP_PKEY_assign_RSA(wrapped, object));
-    EXPECT(RSA_PRIVATE, ACCELERATED, CHECK(sign_and_verify(blinded) == 1 && sign_and_verify(wrapped) == 1));
+    EXPECT(RSA_PRIVATE, ACCELERATED,
+           CHECK(sign(blinded, x931, &signature) == 1 && sign_and_verify(wrapped) == 1));
 
     CHECK(powm == NULL || OSSL_PROVIDER_unload(powm));
     CHECK(open_pages == 0 && are_still(stocks));

@@ -95,9 +95,9 @@ TOPIC(rsa_schemes)
     signatures(key);
     encapsulation(key);
     composite_signature(key);
-    /* OpenSSL renews the blinding factor every 32 uses. */
-    for (int i = 0; i < 70; i++)
-        EXPECT(RSA_PRIVATE, ACCELERATED, CHECK(sign_and_verify(key) == 1));
+    /* OpenSSL renews its blinding factor every 32 decryptions. */
+    for (int i = 0; i < 20; i++)
+        encryption(key);
     EVP_PKEY_free(key);
 }
 

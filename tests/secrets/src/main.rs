@@ -16,6 +16,10 @@ mod x86 {
 }
 
 #[cfg(target_arch = "x86_64")]
+#[path = "../../../provider/src/base/shake.rs"]
+mod shake;
+
+#[cfg(target_arch = "x86_64")]
 fn named(name: &str) -> &'static powm::internal::Multiplier {
     let found = powm::internal::Multiplier::available().find(|multiplier| multiplier.name == name);
     found.unwrap_or_else(|| panic!("this CPU runs no multiplier named {name}"))

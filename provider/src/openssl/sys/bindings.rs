@@ -19,9 +19,18 @@ pub const OSSL_KEYMGMT_SELECT_PUBLIC_KEY: i32 = 2;
 pub const OSSL_KEYMGMT_VALIDATE_QUICK_CHECK: i32 = 1;
 pub const OSSL_FUNC_KEYMGMT_VALIDATE: i32 = 22;
 pub const OPENSSL_DH_MAX_MODULUS_BITS: i32 = 10000;
+pub const DH_FLAG_CACHE_MONT_P: i32 = 1;
 pub const NID_undef: i32 = 0;
 pub const OPENSSL_RSA_MAX_MODULUS_BITS: i32 = 16384;
+pub const OPENSSL_RSA_SMALL_MODULUS_BITS: i32 = 3072;
+pub const OPENSSL_RSA_MAX_PUBEXP_BITS: i32 = 64;
 pub const RSA_ASN1_VERSION_MULTI: i32 = 1;
+pub const RSA_FLAG_CACHE_PUBLIC: i32 = 2;
+pub const RSA_FLAG_CACHE_PRIVATE: i32 = 4;
+pub const RSA_FLAG_TYPE_MASK: i32 = 61440;
+pub const RSA_PKCS1_PADDING: i32 = 1;
+pub const RSA_NO_PADDING: i32 = 3;
+pub const RSA_PKCS1_PADDING_SIZE: i32 = 11;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct ossl_provider_st {
@@ -212,6 +221,7 @@ host_functions! {
     pub fn BN_dup(a: *const BIGNUM) -> *mut BIGNUM;
     pub fn BN_clear_bit(a: *mut BIGNUM, n: ffi::c_int) -> ffi::c_int;
     pub fn DH_OpenSSL() -> *const DH_METHOD;
+    pub fn DH_set_method(dh: *mut DH, meth: *const DH_METHOD) -> ffi::c_int;
     pub fn DH_new() -> *mut DH;
     pub fn DH_free(dh: *mut DH);
     pub fn DH_get_nid(dh: *const DH) -> ffi::c_int;
@@ -220,10 +230,18 @@ host_functions! {
     pub fn DH_get0_p(dh: *const DH) -> *const BIGNUM;
     pub fn DH_get0_q(dh: *const DH) -> *const BIGNUM;
     pub fn DH_get0_g(dh: *const DH) -> *const BIGNUM;
+    pub fn DH_get0_priv_key(dh: *const DH) -> *const BIGNUM;
     pub fn DH_get0_pub_key(dh: *const DH) -> *const BIGNUM;
+    pub fn DH_clear_flags(dh: *mut DH, flags: ffi::c_int);
+    pub fn DH_test_flags(dh: *const DH, flags: ffi::c_int) -> ffi::c_int;
+    pub fn DH_set_flags(dh: *mut DH, flags: ffi::c_int);
     pub fn DH_get_length(dh: *const DH) -> ffi::c_long;
     pub fn DH_meth_free(dhm: *mut DH_METHOD);
     pub fn DH_meth_dup(dhm: *const DH_METHOD) -> *mut DH_METHOD;
+    pub fn DH_meth_set_generate_key(
+        dhm: *mut DH_METHOD,
+        generate_key: ::std::option::Option<unsafe extern "C" fn(arg1: *mut DH) -> ffi::c_int>,
+    ) -> ffi::c_int;
     pub fn DH_meth_set_bn_mod_exp(
         dhm: *mut DH_METHOD,
         bn_mod_exp: ::std::option::Option<
@@ -312,16 +330,42 @@ host_functions! {
     pub fn RSA_get0_dmp1(r: *const RSA) -> *const BIGNUM;
     pub fn RSA_get0_dmq1(r: *const RSA) -> *const BIGNUM;
     pub fn RSA_get0_iqmp(r: *const RSA) -> *const BIGNUM;
+    pub fn RSA_test_flags(r: *const RSA, flags: ffi::c_int) -> ffi::c_int;
     pub fn RSA_get_version(r: *mut RSA) -> ffi::c_int;
     pub fn RSA_free(r: *mut RSA);
     pub fn RSA_get_method(rsa: *const RSA) -> *const RSA_METHOD;
     pub fn RSA_set_method(rsa: *mut RSA, meth: *const RSA_METHOD) -> ffi::c_int;
     pub fn RSA_PKCS1_OpenSSL() -> *const RSA_METHOD;
+    pub fn RSA_padding_add_PKCS1_type_1(
+        to: *mut ffi::c_uchar,
+        tlen: ffi::c_int,
+        f: *const ffi::c_uchar,
+        fl: ffi::c_int,
+    ) -> ffi::c_int;
+    pub fn RSA_padding_check_PKCS1_type_1(
+        to: *mut ffi::c_uchar,
+        tlen: ffi::c_int,
+        f: *const ffi::c_uchar,
+        fl: ffi::c_int,
+        rsa_len: ffi::c_int,
+    ) -> ffi::c_int;
     pub fn RSA_meth_free(meth: *mut RSA_METHOD);
     pub fn RSA_meth_dup(meth: *const RSA_METHOD) -> *mut RSA_METHOD;
     pub fn RSA_meth_set_pub_dec(
         rsa: *mut RSA_METHOD,
         pub_dec: ::std::option::Option<
+            unsafe extern "C" fn(
+                flen: ffi::c_int,
+                from: *const ffi::c_uchar,
+                to: *mut ffi::c_uchar,
+                rsa: *mut RSA,
+                padding: ffi::c_int,
+            ) -> ffi::c_int,
+        >,
+    ) -> ffi::c_int;
+    pub fn RSA_meth_set_priv_enc(
+        rsa: *mut RSA_METHOD,
+        priv_enc: ::std::option::Option<
             unsafe extern "C" fn(
                 flen: ffi::c_int,
                 from: *const ffi::c_uchar,

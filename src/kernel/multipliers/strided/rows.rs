@@ -26,7 +26,7 @@ pub static IFMA_512: Multiplier = IFMA;
 pub static IFMA_256: Multiplier = Multiplier {
     name: "ifma-256",
     holds: shapes::narrow_holds,
-    suits: |cpu, _, burst| burst == Burst::Brief && !cpu.has(Feature::Amd),
+    suits: |cpu, _, burst| burst != Burst::Long && !cpu.has(Feature::Amd),
     build: shapes::narrow::<Avx512>,
     ..IFMA
 };

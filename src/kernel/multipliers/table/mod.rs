@@ -29,7 +29,10 @@ pub static FMA_TABLE: Multiplier = Multiplier {
     kernel: Kernel::Fma,
     needs: &[Feature::Fma],
     holds,
-    suits: |cpu, _, _| cpu.has(Feature::Amd),
+    // On half-width vectors, the strided multiplier overtakes it sooner.
+    suits: |cpu, Shape { count, bits }, _| {
+        cpu.has(Feature::Amd) && !(cpu.has(Feature::HalfWidth) && count * bits >= 6144 && count < 4)
+    },
     pays: |Shape { count, bits }| bits > [576, 384, 0, 0][count - 1],
     stands_in: false,
     floating_point: true,

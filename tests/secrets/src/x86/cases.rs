@@ -16,6 +16,10 @@ pub enum Case {
     Power { count: usize, bits: usize, exponent_bits: usize },
     /// The provider's RSA key, from its set-up to the check of its result.
     ProviderKey { prime_bits: usize },
+    /// The same under the provider's blinding, from the key of its generator on.
+    BlindedKey { prime_bits: usize },
+    /// A public power of a secret base, on a modulus that is set up for one use.
+    OneUse { bits: usize },
     /// The crate's RSA key, which also derives its own CRT values.
     CrateKey { prime_bits: usize },
     /// Builds a table and uses it.
@@ -92,12 +96,14 @@ impl Case {
                 (0..count).flat_map(|_| power(bits, exponent_bits)).collect()
             }
             Self::FixedBase { bits, exponent_bits } => power(bits, exponent_bits).into(),
-            Self::OtherFunctions { bits } | Self::Residues { bits } | Self::Clone { bits } => {
-                power(bits, 64).into()
-            }
+            Self::OtherFunctions { bits }
+            | Self::Residues { bits }
+            | Self::Clone { bits }
+            | Self::OneUse { bits } => power(bits, 64).into(),
             Self::Search { .. } => vec![value(64)],
             Self::LeakyBranch | Self::LeakyAddress | Self::LeakyMemory => power(64, 64).into(),
             Self::ProviderKey { prime_bits }
+            | Self::BlindedKey { prime_bits }
             | Self::CrateKey { prime_bits }
             | Self::Inverse { prime_bits }
             | Self::PrivateValues { prime_bits }
@@ -137,13 +143,29 @@ impl Case {
                 })?;
                 Ok(bytes(&results))
             }
-            (Self::ProviderKey { .. }, [p, q, dp, dq, coefficient, n, _, input]) => {
+            (
+                Self::ProviderKey { .. } | Self::BlindedKey { .. },
+                [p, q, dp, dq, coefficient, n, d, input],
+            ) => {
                 let factors =
                     [(q, dq), (p, dp)].map(|(prime, exponent)| Factor { prime, exponent, coefficient });
                 let mut out = Zeroizing::new(vec![0; n.len()]);
                 guard(|guard| {
                     let n = Moduli::for_bursts(guard, n, choice, internal::Burst::Brief)?;
-                    internal::CrtKey::new(guard, &factors, choice)?.pow(guard, &mut out, input, &n, &[E])
+                    let key = internal::CrtKey::new(guard, &factors, choice)?;
+                    if let Self::ProviderKey { .. } = self {
+                        return key.pow(guard, &mut out, input, &n, &[E]);
+                    }
+                    let random = crate::shake::shake256(guard, &[&d[..4], input], input.len() + 2)?;
+                    key.pow_blinded(guard, &mut out, input, &n, E, &random)
+                })?;
+                Ok(bytes(&out))
+            }
+            (Self::OneUse { .. }, [n, base, _]) => {
+                let mut out = Zeroizing::new(vec![0; n.len()]);
+                guard(|guard| {
+                    let n = Moduli::for_bursts(guard, n, choice, internal::Burst::for_one_use(2))?;
+                    internal::pow_vartime(guard, &n, &mut out, base, &[3])
                 })?;
                 Ok(bytes(&out))
             }
@@ -237,6 +259,8 @@ pub fn with_traces(multiplier: &Multiplier) -> Vec<Case> {
     let powers = held.map(|(count, bits)| Case::Power { count, bits, exponent_bits: 64 });
     let rest = [
         Case::ProviderKey { prime_bits: 1024 },
+        Case::BlindedKey { prime_bits: 1024 },
+        Case::OneUse { bits: 1024 },
         Case::CrateKey { prime_bits: 1024 },
         Case::FixedBase { bits: 1024, exponent_bits: 64 },
         Case::Residues { bits: 1024 },
@@ -262,6 +286,8 @@ pub fn all(multiplier: &Multiplier) -> Vec<Case> {
     let windows = [30, 100].map(|exponent_bits| Case::Power { count: 1, bits: 521, exponent_bits });
     let rest = [
         Case::ProviderKey { prime_bits: 1024 },
+        Case::BlindedKey { prime_bits: 1024 },
+        Case::OneUse { bits: 1024 },
         Case::CrateKey { prime_bits: 512 },
         Case::FixedBase { bits: 2048, exponent_bits: 64 },
         Case::FixedBase { bits: 1024, exponent_bits: 384 },
