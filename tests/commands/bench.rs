@@ -1,11 +1,15 @@
 //! `powm bench`. The command itself fails on a wrong answer, or if the counters disagree with a side.
 
-use std::process::Command;
+use std::{process::Command, thread};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::calls::{POWM, fails, quietly};
 use crate::support::{Printed, Sandbox, installations, succeed};
+
+fn cpus() -> usize {
+    thread::available_parallelism().unwrap().get()
+}
 
 /// Measures `rows`, all of which powm must have done, and returns the report.
 fn measure(command: &mut Command, rows: &[&str]) -> Value {
@@ -16,6 +20,8 @@ fn measure(command: &mut Command, rows: &[&str]) -> Value {
     for (index, &name) in rows.iter().enumerate() {
         let row = &report["rows"][index];
         assert!(row["name"] == name && row["accelerated"] == true, "{row}");
+        let threads = if name.ends_with("-all-cpus") { cpus() } else { 1 };
+        assert_eq!(row["threads"], threads, "{row}");
         for figure in ["stock_us", "powm_us", "best_ratio", "median_ratio"] {
             assert!(row[figure].as_f64().unwrap() > 0.0, "{row}");
         }
@@ -40,8 +46,36 @@ fn each_kind_of_row_is_measured() {
         "dsa1024-verify-3keys",
         "dh1024-exchange-2keys",
         "dh1024-keygen-load",
+        "rsa1024-handshake-all-cpus",
+        "dsa1024-sign-once-all-cpus",
+        "dh1024-exchange-2keys-all-cpus",
     ];
     measure(&mut Sandbox::new().powm(&["bench"]), &rows);
+}
+
+#[test]
+fn all_cpus_are_those_that_the_process_may_use() {
+    let sandbox = Sandbox::new();
+    let rows = |launcher: &[&str]| {
+        let mut bench = sandbox.command(launcher[0]);
+        bench.args(&launcher[1..]).args([POWM, "bench", "--json", "--all-cpus"]);
+        bench.args(["rsa1024-sign", "rsa1024-sign-all-cpus", "rsa1024-verify-once"]);
+        let report: Value = serde_json::from_str(&quietly(&mut bench)).unwrap();
+        let rows = report["rows"].as_array().unwrap().iter();
+        rows.map(|row| json!([row["name"], row["threads"]])).collect::<Vec<_>>()
+    };
+    let expected = |threads| {
+        ["rsa1024-sign-all-cpus", "rsa1024-verify-once-all-cpus"].map(|name| json!([name, threads]))
+    };
+    assert_eq!(rows(&["env"]), expected(cpus()));
+    let own_cpu = procfs::process::Process::myself().unwrap().stat().unwrap().processor.unwrap();
+    assert_eq!(rows(&["taskset", "-c", &own_cpu.to_string()]), expected(1));
+}
+
+#[test]
+fn the_plain_verdict_counts_a_row_under_load() {
+    let table = quietly(&mut Sandbox::new().powm(&["bench"]));
+    assert_eq!(table.lines().filter(|line| line.starts_with("rsa2048-sign-all-cpus ")).count(), 1, "{table}");
 }
 
 #[test]
@@ -50,7 +84,7 @@ fn one_command_serves_each_openssl() {
     for host in installations() {
         let report = measure(
             sandbox.powm(&["bench", "--libcrypto"]).arg(host.libcrypto()),
-            &["ffdhe2048-exchange", "rsa2048-handshake"],
+            &["ffdhe2048-exchange", "rsa2048-handshake", "rsa1024-sign-all-cpus"],
         );
         assert_eq!(report["openssl"], host.version);
     }
@@ -89,7 +123,10 @@ fn tls_mode_counts_handshakes_per_cpu_second() {
     let table = quietly(&mut Sandbox::new().powm(&["bench", "--tls"]));
     let rows = table.lines().filter(|line| line.ends_with(" per CPU-second"));
     let names: Vec<_> = rows.filter_map(|line| line.split(' ').next()).collect();
-    assert_eq!(names, ["rsa2048-handshake", "rsa3072-handshake", "rsa4096-handshake"]);
+    assert_eq!(
+        names,
+        ["rsa2048-handshake", "rsa2048-handshake-all-cpus", "rsa3072-handshake", "rsa4096-handshake"]
+    );
 }
 
 #[test]

@@ -18,6 +18,7 @@ pub fn main_operations(options: &Options) -> Result<String> {
         "rsa4096-verify",
         "rsa2048-verify-once",
         "rsa2048-sign-once",
+        "rsa3072-sign-once",
         "ffdhe2048-derive",
         "ffdhe4096-derive",
     ];

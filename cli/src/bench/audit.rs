@@ -24,6 +24,8 @@ pub fn operations(row: Row) -> &'static [Operation] {
 /// A contestant whose every slice is compared with the counters.
 pub struct Audited<'a> {
     pub(super) contestant: Box<dyn Contestant + 'a>,
+    /// How many threads each make the calls of a slice.
+    pub(super) threads: usize,
     pub(super) counts: &'a Path,
     /// What must reach powm in each call. With none, nothing may reach it.
     pub(super) expected: &'static [Operation],
@@ -35,6 +37,7 @@ impl Contestant for Audited<'_> {
     fn time(&mut self, calls: u32) -> Result<Duration> {
         let read = || Counts::read(self.counts).context("cannot read powm's counters");
         let (before, time, after) = (read()?, self.contestant.time(calls)?, read()?);
+        let calls = u64::from(calls) * self.threads as u64;
         for operation in Operation::ALL {
             let name = operation.name();
             let left =
@@ -45,7 +48,7 @@ impl Contestant for Audited<'_> {
             ensure!(failed == 0, "powm failed in {name}, and stock took over");
             ensure!(seen == 0 || !self.expected.is_empty(), "the baseline reached powm in {name}");
             if self.expected.contains(&operation) {
-                ensure!(seen >= u64::from(calls), "only {seen} of {calls} {name} calls reached powm");
+                ensure!(seen >= calls, "only {seen} of {calls} {name} calls reached powm");
                 self.declined |= declined > 0;
             }
         }
@@ -81,14 +84,14 @@ mod tests {
         }
     }
 
-    /// The verdict on ten calls: `None` for a failure, else whether powm declined some.
+    /// The verdict on five calls by each of two threads: `None` for a failure, else whether powm declined some.
     fn audit(expected: &'static [Operation], outcome: u64, count: u64) -> Option<bool> {
         let file = NamedTempFile::new().unwrap();
         file.as_file().set_len(size_of::<CounterBlock>() as u64).unwrap();
         file.as_file().write_all_at(SIGNATURE.map(u64::to_le_bytes).as_flattened(), 0).unwrap();
         let contestant = Box::new(Counter(&file, outcome, count));
-        let mut audited = Audited { contestant, counts: file.path(), expected, declined: false };
-        audited.time(10).ok().map(|_| audited.declined)
+        let mut audited = Audited { contestant, threads: 2, counts: file.path(), expected, declined: false };
+        audited.time(5).ok().map(|_| audited.declined)
     }
 
     #[test]

@@ -7,6 +7,7 @@ use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, ensure};
+use rustix::process::{Resource::Nofile, Rlimit, getrlimit, setrlimit};
 use rustix::time::{ClockId, clock_gettime};
 
 use super::keys::KeyPair;
@@ -40,6 +41,9 @@ pub struct Handshakes {
 impl Handshakes {
     /// The server works in `context`, and the client in `stock`.
     pub fn new(context: Context, stock: Context, pair: &KeyPair, bits: u64) -> Result<Self> {
+        // A batch on each of 32 CPUs takes more than the usual limit of 1,024 descriptors.
+        let maximum = getrlimit(Nofile).maximum;
+        _ = setrlimit(Nofile, Rlimit { current: maximum, maximum });
         let key = Key::decode(context, pair.algorithm, Part::Private, &pair.private)?;
         Ok(Self {
             batch: (BATCH_BITS / bits).try_into()?,

@@ -66,6 +66,11 @@ impl Keys {
         Self { libcrypto, random: fastrand::Rng::with_seed(1), rsa: HashMap::new(), subgroup: None }
     }
 
+    /// A source of other new groups than this one's, for a contestant to own.
+    pub fn fork(&mut self) -> Self {
+        Self { random: self.random.fork(), subgroup: self.subgroup.clone(), ..Self::new(self.libcrypto) }
+    }
+
     /// A number that is 1 modulo `step`. About six top bits are set, so that the size of a product
     /// of up to 20 is the sum of their sizes: (62/64)^20 > 1/2.
     fn number(&mut self, bits: u64, step: &BigUint) -> BigUint {

@@ -1,6 +1,7 @@
 //! `powm bench`: stock beside powm, in two copies of one libcrypto.
 
 mod audit;
+mod crew;
 mod dh;
 mod handshake;
 mod keyed;
@@ -24,6 +25,7 @@ pub use row::{Action, Family, Row};
 
 use crate::libcrypto::{Context, Libcrypto};
 use crate::module;
+use crew::Crew;
 use dh::{Dh, Group};
 use handshake::Handshakes;
 use keyed::{Case, Keyed};
@@ -33,8 +35,9 @@ use report::{Figures, Report};
 
 const ROW_TIME: Duration = Duration::from_millis(900);
 
-const DEFAULT_ROWS: [&str; 17] = [
+const DEFAULT_ROWS: [&str; 18] = [
     "rsa2048-sign",
+    "rsa2048-sign-all-cpus",
     "rsa2048-verify",
     "rsa2048-encrypt",
     "rsa2048-decrypt",
@@ -53,7 +56,8 @@ const DEFAULT_ROWS: [&str; 17] = [
     "ffdhe2048-exchange",
 ];
 
-const TLS_ROWS: [&str; 3] = ["rsa2048-handshake", "rsa3072-handshake", "rsa4096-handshake"];
+const TLS_ROWS: [&str; 4] =
+    ["rsa2048-handshake", "rsa2048-handshake-all-cpus", "rsa3072-handshake", "rsa4096-handshake"];
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -63,6 +67,9 @@ pub struct Options {
     /// Measure a server's full TLS handshakes per CPU-second, at the common RSA sizes
     #[arg(long, conflicts_with = "rows")]
     tls: bool,
+    /// Measure each row with every CPU doing the same work, as on a server at its peak
+    #[arg(long)]
+    all_cpus: bool,
     /// The OpenSSL library to measure [default: the system's]
     #[arg(long, value_name = "FILE")]
     libcrypto: Option<PathBuf>,
@@ -74,7 +81,11 @@ pub struct Options {
 
 /// # Safety
 /// As for [`Arena::new`].
-pub unsafe fn print(options: Options, out: &mut dyn Write) -> Result<()> {
+pub unsafe fn print(mut options: Options, out: &mut dyn Write) -> Result<()> {
+    if options.all_cpus {
+        options.rows.iter_mut().for_each(|row| row.all_cpus = true);
+        options.rows.dedup();
+    }
     let libcrypto = Libcrypto::open(options.libcrypto.as_deref())?;
     // SAFETY: the caller's promise.
     let report = unsafe { Arena::new(libcrypto) }?.report(&options.rows, ROW_TIME)?;
@@ -116,9 +127,13 @@ impl Arena {
     pub fn contestants(&self, row: Row, baselines: &[Context]) -> Result<Vec<Audited<'_>>> {
         let sides = [(self.powm, audit::operations(row))].into_iter();
         let sides = sides.chain(baselines.iter().map(|&context| (context, &[][..])));
-        let enter = self.entry(row)?;
+        let (enter, threads) = (self.entry(row)?, row.threads()?);
         let audited = |(context, expected)| {
-            Ok(Audited { contestant: enter(context)?, counts: &self.counts, expected, declined: false })
+            let contestant: Box<dyn Contestant> = match row.all_cpus {
+                true => Box::new(Crew::new((0..threads).map(|_| enter(context)))?),
+                false => enter(context)?,
+            };
+            Ok(Audited { contestant, threads, counts: &self.counts, expected, declined: false })
         };
         sides.map(audited).collect()
     }
@@ -126,16 +141,20 @@ impl Arena {
     fn entry<'a>(&'a self, row: Row) -> Result<Entry<'a>> {
         let (stock, keys) = (self.stock, &self.keys);
         let dh = |group: Group| -> Entry<'a> {
-            let next_group = move || Group::Custom(keys.borrow_mut().dh(row.bits));
-            Box::new(move |context| Ok(Box::new(Dh::new(row, context, stock, &group, next_group)?)))
+            Box::new(move |context| {
+                let mut keys = keys.borrow_mut().fork();
+                let next_group = move || Group::Custom(keys.dh(row.bits));
+                Ok(Box::new(Dh::new(row, context, stock, &group, next_group)?))
+            })
         };
         Ok(match row.family {
             Family::Ffdhe => dh(Group::Named(CString::new(format!("ffdhe{}", row.bits))?)),
             Family::Dh => dh(Group::Custom(keys.borrow_mut().dh(row.bits))),
             Family::Dsa => {
-                let next_case = move || Case::new(stock, keys.borrow_mut().dsa(row.bits)?, row.action);
-                let case = next_case()?;
+                let case = Case::new(stock, keys.borrow_mut().dsa(row.bits)?, row.action)?;
                 Box::new(move |context| {
+                    let mut keys = keys.borrow_mut().fork();
+                    let next_case = move || Case::new(stock, keys.dsa(row.bits)?, row.action);
                     Ok(Box::new(Keyed::new(row, context, stock, case.clone(), next_case)?))
                 })
             }
@@ -160,6 +179,7 @@ impl Arena {
         let (powm, stock) = (&results[0], &results[1]);
         Ok(Figures {
             name: row.to_string(),
+            threads: sides[0].threads,
             stock_us: stock.median(),
             powm_us: powm.median(),
             best_ratio: stock.best() / powm.best(),
@@ -186,4 +206,4 @@ impl Arena {
 }
 
 /// Makes a row's contestant in a context.
-type Entry<'a> = Box<dyn Fn(Context) -> Result<Box<dyn Contestant + 'a>> + 'a>;
+type Entry<'a> = Box<dyn Fn(Context) -> Result<Box<dyn Contestant + Send>> + 'a>;

@@ -24,7 +24,9 @@ pub struct Report {
 #[derive(Serialize, Deserialize)]
 pub struct Figures {
     pub name: String,
-    /// Microseconds per call, in the median slice.
+    /// How many threads did the work at once.
+    pub threads: usize,
+    /// Microseconds per call on one thread, in the median slice.
     pub stock_us: f64,
     pub powm_us: f64,
     /// Stock's fastest slice over powm's.
@@ -39,8 +41,10 @@ impl Figures {
     fn note(&self) -> String {
         if !self.accelerated {
             "left to stock".into()
-        } else if self.name.ends_with("-handshake") {
+        } else if self.name.contains("-handshake") {
             format!("from {:.0} to {:.0} per CPU-second", 1e6 / self.stock_us, 1e6 / self.powm_us)
+        } else if self.threads > 1 {
+            format!("on each of {} CPUs", self.threads)
         } else {
             String::new()
         }

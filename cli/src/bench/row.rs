@@ -1,6 +1,6 @@
 //! The names of what can be measured.
 
-use std::{fmt, ops::RangeInclusive, str::FromStr};
+use std::{fmt, io, ops::RangeInclusive, str::FromStr, thread};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
@@ -44,6 +44,7 @@ pub enum Usage {
 /// Long enough to call for a table, and too short to repay one.
 pub const TURN: usize = 17;
 pub const USUAL_EXPONENT: u32 = 65537;
+const ALL_CPUS: &str = "-all-cpus";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Row {
@@ -51,12 +52,19 @@ pub struct Row {
     pub bits: u64,
     pub action: Action,
     pub usage: Usage,
+    /// Whether every CPU does this work at once.
+    pub all_cpus: bool,
 }
 
 impl Row {
     /// How many keys or groups it holds at a time.
     pub fn key_count(self) -> usize {
         if let Usage::InTurn(count) = self.usage { count } else { 1 }
+    }
+
+    /// How many threads do it. The process's affinity and its cgroup's quota limit the CPUs.
+    pub fn threads(self) -> io::Result<usize> {
+        Ok(if self.all_cpus { thread::available_parallelism()?.get() } else { 1 })
     }
 }
 
@@ -101,7 +109,8 @@ impl FromStr for Row {
     fn from_str(name: &str) -> Result<Self, String> {
         use Action::*;
         let name = name.trim().to_lowercase();
-        let (name, usage) = parse_usage(&name)?;
+        let (name, all_cpus) = name.strip_suffix(ALL_CPUS).map_or((&*name, false), |name| (name, true));
+        let (name, usage) = parse_usage(name)?;
         let (key, action) = name.split_once('-').unwrap_or((name, ""));
         let (family, bits) = parse_key(key)?;
         let actions: &[_] = match family {
@@ -119,7 +128,7 @@ impl FromStr for Row {
         if usage != Usage::Warm && (family == Family::Ffdhe || action == Derive) {
             return Err(format!("this is never the first use of a group; try dh{bits}-keygen-once"));
         }
-        Ok(Self { family, bits, action, usage })
+        Ok(Self { family, bits, action, usage, all_cpus })
     }
 }
 
@@ -141,6 +150,7 @@ impl fmt::Display for Row {
             Usage::Once => write!(out, "-once"),
             Usage::Load => write!(out, "-load"),
             Usage::InTurn(count) => write!(out, "-{count}keys"),
-        }
+        }?;
+        out.write_str(if self.all_cpus { ALL_CPUS } else { "" })
     }
 }

@@ -35,6 +35,7 @@ mod tests {
     fn of(ratios: &[f64]) -> String {
         let row = |&ratio: &f64| Figures {
             name: format!("row{ratio}"),
+            threads: 1,
             stock_us: ratio,
             powm_us: 1.0,
             best_ratio: ratio,

@@ -23,6 +23,9 @@ pub struct Key {
     pub(super) raw: Object,
 }
 
+// SAFETY: OpenSSL's objects belong to no thread, and count their references atomically.
+unsafe impl Send for Key {}
+
 impl Key {
     /// Reads the algorithm's own DER structure, such as PKCS #1.
     pub fn decode(context: Context, algorithm: &CStr, part: Part, der: &[u8]) -> Result<Self> {
@@ -125,6 +128,9 @@ pub struct KeyContext {
     raw: Object,
     output: Vec<u8>,
 }
+
+// SAFETY: as for `Key`.
+unsafe impl Send for KeyContext {}
 
 type Transform = unsafe fn(&Functions, Object, *mut u8, *mut usize, *const u8, usize) -> c_int;
 

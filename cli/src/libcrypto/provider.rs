@@ -18,6 +18,9 @@ pub struct Context {
     pub(super) raw: Object,
 }
 
+// SAFETY: OpenSSL locks what threads share in a context.
+unsafe impl Send for Context {}
+
 impl Context {
     /// The process's default context, which is the one that a config sets up.
     pub fn global(libcrypto: Libcrypto) -> Self {

@@ -58,6 +58,9 @@ pub struct Endpoint {
     is_server: bool,
 }
 
+// SAFETY: as for `Key`.
+unsafe impl Send for Endpoint {}
+
 impl Endpoint {
     /// It checks the server's signature, trusts any certificate and resumes no session.
     pub fn client(context: Context) -> Result<Self> {
