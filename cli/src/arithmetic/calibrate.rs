@@ -9,7 +9,7 @@ use powm::{Modulus, Number};
 
 use crate::bench::report::cpu_name;
 use crate::input::modulus::{self, ModulusOption};
-use crate::input::{INPUT_HELP, WrongCall, count::MAX_T};
+use crate::input::{INPUT_HELP, WrongCall, delay::MAX_T};
 
 const MEASURING_TIME: Duration = Duration::from_secs(1);
 /// Long enough to hide the conversions at its ends, and short enough to fit between interruptions.

@@ -4,10 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use crate::input::seed::SeedOption;
-use crate::input::{
-    self, INPUT_HELP, count::CountOption, modulus::ModulusOption, not_an_option, notation::Radix,
-};
+use crate::input::{self, INPUT_HELP, delay::DelayOptions, not_an_option, notation::Radix};
 
 const STATUS_HELP: &str = "\
 It prints `valid` and exits with 0, or `invalid` and exits with 1. Whoever knows any factor of N can \
@@ -20,31 +17,23 @@ forge a proof.";
                             powm verify [OPTIONS] --count <COUNT> <XHEX> <YHEX> <PROOFHEX>")]
 pub struct Options {
     #[command(flatten)]
-    count: CountOption,
-    /// The number x, in hex
-    #[arg(value_name = "XHEX", allow_hyphen_values = true, value_parser = not_an_option)]
-    x: Option<String>,
+    delay: DelayOptions,
     /// The result: the first line from `powm sqr --prove`
     #[arg(value_name = "YHEX", allow_hyphen_values = true, value_parser = not_an_option)]
     y: Option<String>,
     /// The proof: the second line
     #[arg(value_name = "PROOFHEX", allow_hyphen_values = true, value_parser = not_an_option)]
     proof: Option<String>,
-    #[command(flatten)]
-    seed: SeedOption,
-    #[command(flatten)]
-    modulus: ModulusOption,
 }
 
 /// Returns whether the proof holds.
-pub fn print(options: Options, out: &mut impl Write) -> Result<bool> {
-    let names = [("XHEX", &options.x), ("YHEX", &options.y), ("PROOFHEX", &options.proof)];
+pub fn print(Options { delay, y, proof }: Options, out: &mut impl Write) -> Result<bool> {
     let hint = ". y and the proof are two arguments: for a saved answer, write $(cat FILE) without quotes";
-    let (count, [x, y, proof]) = options.count.split(options.seed.text(), names, hint)?;
-    let modulus = options.modulus.for_proofs()?.1;
-    let x = (&options.seed.x(x, options.modulus.radix(), |seed| modulus.base_from_seed(seed))?).into();
-    let y = (&input::read("YHEX", y, Radix::OnlyHex)?).into();
-    let proof = (&input::read("PROOFHEX", proof, Radix::OnlyHex)?).into();
+    let (count, arguments) = delay.split(&[("YHEX", &y), ("PROOFHEX", &proof)], hint)?;
+    let modulus = delay.modulus.for_proofs()?.1;
+    let x = (&delay.x(arguments[0], |seed| modulus.base_from_seed(seed))?).into();
+    let y = (&input::read("YHEX", arguments[1], Radix::OnlyHex)?).into();
+    let proof = (&input::read("PROOFHEX", arguments[2], Radix::OnlyHex)?).into();
     let holds = modulus.verify_vartime(&x, count, &y, &proof)?;
     writeln!(out, "{}", if holds { "valid" } else { "invalid" })?;
     Ok(holds)

@@ -1,15 +1,14 @@
 //! Reading the numbers that commands take, from an argument, a file or standard input.
 
-pub mod count;
+pub mod delay;
 mod key_file;
 pub mod modulus;
 pub mod notation;
-pub mod seed;
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::{error::Error, fmt, ops::RangeInclusive, path::Path};
+use std::{fmt, ops::RangeInclusive, path::Path};
 
 use anyhow::{Context as _, Result, ensure};
 use num_bigint::BigUint;
@@ -17,7 +16,8 @@ use num_bigint::BigUint;
 use notation::Radix;
 
 /// A mistake in an argument, for which the command exits with 2.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct WrongCall(String);
 
 impl WrongCall {
@@ -25,14 +25,6 @@ impl WrongCall {
         Self(format!("{argument}: {cause}"))
     }
 }
-
-impl fmt::Display for WrongCall {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.0)
-    }
-}
-
-impl Error for WrongCall {}
 
 pub const INPUT_HELP: &str = "\
 In place of a number, @FILE reads it from a file and - from standard input. Hex may be wrapped over \

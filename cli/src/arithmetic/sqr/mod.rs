@@ -18,7 +18,7 @@ use powm::{Error, Modulus, Prover};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::input::modulus::{self, ModulusOption};
-use crate::input::{INPUT_HELP, WrongCall, count::CountOption, not_an_option, seed::SeedOption};
+use crate::input::{INPUT_HELP, WrongCall, delay::DelayOptions};
 use chain::{Chain, Plain, Verdict};
 use checkpoint::Checkpoint;
 use pace::Pace;
@@ -34,14 +34,7 @@ const UNPROVABLE: &str = "a proof needs an x that is not zero, is below N, and s
 )]
 pub struct Options {
     #[command(flatten)]
-    count: CountOption,
-    /// The number x, in hex
-    #[arg(value_name = "XHEX", allow_hyphen_values = true, value_parser = not_an_option)]
-    x: Option<String>,
-    #[command(flatten)]
-    seed: SeedOption,
-    #[command(flatten)]
-    modulus: ModulusOption,
+    delay: DelayOptions,
     /// Save progress in FILE, and resume from it if it exists
     #[arg(long, value_name = "FILE")]
     checkpoint: Option<PathBuf>,
@@ -105,25 +98,24 @@ impl Run {
     }
 }
 
-pub fn print(options: Options, out: &mut impl Write) -> Result<()> {
-    let (count, [x]) = options.count.split(options.seed.text(), [("XHEX", &options.x)], "")?;
-    let radix = options.modulus.radix();
-    let run = || Run::new(count, options.checkpoint.as_deref());
-    let (n, lines) = if options.prove {
-        let (n, modulus) = options.modulus.for_proofs()?;
-        let x = options.seed.x(x, radix, |seed| modulus.base_from_seed(seed))?;
+pub fn print(Options { delay, checkpoint, prove }: Options, out: &mut impl Write) -> Result<()> {
+    let (count, arguments) = delay.split(&[], "")?;
+    let run = || Run::new(count, checkpoint.as_deref());
+    let (n, lines) = if prove {
+        let (n, modulus) = delay.modulus.for_proofs()?;
+        let x = delay.x(arguments[0], |seed| modulus.base_from_seed(seed))?;
         let prover = match Prover::new_vartime(&modulus, &(&x).into(), count) {
             Err(Error::UnprovableBase) => {
-                bail!(WrongCall::new(options.seed.text().map_or("XHEX", |_| "--seed"), UNPROVABLE))
+                bail!(WrongCall::new(delay.name_of_x(), UNPROVABLE))
             }
             prover => prover?,
         };
         let (result, proof) = prove::finish(prover, &run()?)?;
         (n, vec![(&result).into(), (&proof).into()])
     } else {
-        let n = options.modulus.read()?;
+        let n = delay.modulus.read()?;
         let modulus = modulus::any(ModulusOption::NAME, &n)?;
-        let x = options.seed.x(x, radix, |seed| modulus.base_from_seed(seed))?;
+        let x = delay.x(arguments[0], |seed| modulus.base_from_seed(seed))?;
         let job = Job { base: x % &n, modulus: n, count };
         let result = square(&modulus, &job, &run()?)?;
         (job.modulus, vec![result])
