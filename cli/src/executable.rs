@@ -11,16 +11,14 @@ use std::process::Command;
 use anyhow::{Context as _, Result, ensure};
 use bstr::ByteSlice;
 use elf::abi::{DT_RPATH, DT_RUNPATH, PT_INTERP};
-use elf::{ElfStream, endian::AnyEndian, file::Class};
+use elf::{ElfStream, endian::AnyEndian, file::FileHeader};
 
-use crate::libcrypto::SONAMES;
+use crate::{files, libcrypto::SONAMES};
 
-/// The word size and the machine of an ELF file, from its first bytes.
-pub fn architecture(file: &[u8]) -> Option<(Class, u16)> {
+/// That of an ELF file, from its first bytes.
+pub fn header(file: &[u8]) -> Option<FileHeader<AnyEndian>> {
     let (ident, tail) = file.split_at_checked(elf::abi::EI_NIDENT)?;
-    let header =
-        elf::file::FileHeader::<AnyEndian>::parse_tail(elf::file::parse_ident(ident).ok()?, tail).ok()?;
-    Some((header.class, header.e_machine))
+    FileHeader::parse_tail(elf::file::parse_ident(ident).ok()?, tail).ok()
 }
 
 /// A copy of OpenSSL's libcrypto of any version, in a library or built into a program.
@@ -78,8 +76,7 @@ pub fn real_program(command: &[&str]) -> Result<PathBuf> {
         }
         let name = words.first().context("it names no program")?;
         let program = which::which(name).with_context(|| format!("cannot find {name}"))?;
-        let mut start = Vec::new();
-        File::open(&program)?.take(256).read_to_end(&mut start)?;
+        let start = files::read_start(&program, 256)?;
         let Some(line) = start.strip_prefix(b"#!").and_then(|rest| rest.lines().next()) else {
             return Ok(program);
         };

@@ -28,25 +28,30 @@ fn absolute(text: &str) -> Result<PathBuf, &'static str> {
 
 /// A TLS policy may lie in a file that only the application has, as on RHEL. OpenSSL fails on the section
 /// that is then empty, so for the trial each such section gets a setting.
-fn with_stand_ins(text: Vec<u8>) -> Result<Vec<u8>> {
-    let mut lines = String::from("\n\n");
-    for probe in Probe::all(None, &text)? {
+fn stand_ins(probes: &[Probe]) -> String {
+    let mut lines = String::new();
+    for probe in probes {
         let lists = probe.init_entries().filter(|(key, _)| key.starts_with("ssl_conf"));
         let policies = lists.flat_map(|(_, list)| probe.entries(list)).map(|(_, policy)| policy);
         let empty = policies.filter(|&policy| probe.sections.get(policy).is_some_and(Vec::is_empty));
         lines.extend(empty.map(|policy| format!("{policy}::MinProtocol = None\n")));
     }
-    Ok([text, lines.into()].concat())
+    lines
 }
 
 /// Puts the module in `directory`, and returns the block for a wrapper of the config whose text is `real`.
 fn block_for(real: &[u8], directory: &Path) -> Result<Block> {
     config::ensure_not_fips_host()?;
-    let text = with_stand_ins(wrapper::copying(real))?;
-    let before = Probe::all(None, &text)?;
+    let (libcrypto, mut text) = (Libcrypto::open(None)?, wrapper::copying(real));
+    let mut before = Probe::all(libcrypto, &text)?;
+    let lines = stand_ins(&before);
+    if !lines.is_empty() {
+        text.extend(format!("\n\n{lines}").bytes());
+        before = Probe::all(libcrypto, &text)?;
+    }
     let block = Block::plan(&text, &before, directory)?;
     block.files().install_anywhere()?;
-    if let Some(reason) = block.check(None, &text, &before)? {
+    if let Some(reason) = block.check(libcrypto, &text, &before)? {
         eprintln!("powm: warning: stock OpenSSL will do the work, because {reason}");
     }
     Ok(block)

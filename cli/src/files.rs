@@ -24,6 +24,12 @@ pub fn content_name(content: impl Hash) -> String {
     format!("{:016x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(content))
 }
 
+/// Reads at most `limit` bytes, as a file may be of any size or have no end.
+pub fn read_start(path: impl AsRef<Path>, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limit).read_to_end(&mut bytes).map(|_| bytes)
+}
+
 pub fn anyone_can_read(file: &Path) -> Result<bool> {
     let allows = |path: &Path, bit| path.metadata().is_ok_and(|metadata| metadata.mode() & bit != 0);
     Ok(allows(file, 0o004) && file.canonicalize()?.ancestors().skip(1).all(|parent| allows(parent, 0o001)))

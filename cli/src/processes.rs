@@ -1,15 +1,18 @@
 //! What running processes have loaded, as `/proc` shows it.
 
 use std::ffi::OsStr;
+use std::fs::File;
 use std::os::unix::{ffi::OsStrExt, fs::FileExt, fs::MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use elf::{abi::PT_LOAD, endian::AnyEndian, file::FileHeader, segment::SegmentTable};
+use elf::{abi::PT_LOAD, segment::SegmentTable};
 use powm_counts::{CounterBlock, Counts, Position, Switch};
 use procfs::ProcResult;
 use procfs::process::{MMPermissions, MMapPath, MemoryMap, Process};
 use rustix::time::{ClockId, clock_gettime};
+
+use crate::executable::header;
 
 const DELETED: &[u8] = b" (deleted)";
 
@@ -40,6 +43,16 @@ pub fn named_config(process: &Process) -> Option<PathBuf> {
     process.environ().ok()?.remove(OsStr::new("OPENSSL_CONF")).map(PathBuf::from)
 }
 
+/// The control groups that a process is in.
+pub fn groups(process: &Process) -> impl Iterator<Item = String> + use<> {
+    process.cgroups().into_iter().flatten().map(|group| group.pathname)
+}
+
+/// The way to what a process finds at an absolute path, whatever its root and its mounts.
+pub fn as_seen_by(process: &Process, path: &Path) -> PathBuf {
+    Path::new(&format!("/proc/{}/root", process.pid)).join(path.strip_prefix("/").unwrap_or(path))
+}
+
 /// Whether a file, or a link at its path, has been changed or put in place since a process started.
 pub fn is_older_than(process: &Process, file: &Path) -> bool {
     let seconds = |clock| Duration::try_from(clock_gettime(clock)).unwrap_or_default().as_secs_f64();
@@ -49,6 +62,12 @@ pub fn is_older_than(process: &Process, file: &Path) -> bool {
         let mut versions = [file.metadata(), file.symlink_metadata()].into_iter().flatten();
         versions.any(|file| file.ctime() as f64 + file.ctime_nsec() as f64 / 1e9 > start)
     })
+}
+
+/// Reads at most 1 MiB of a process's `memory`, as the process may have chosen the length.
+fn read(memory: &File, address: u64, length: u64) -> Option<Vec<u8>> {
+    let mut bytes = vec![0; length.min(1 << 20) as usize];
+    memory.read_exact_at(&mut bytes, address).ok().map(|()| bytes)
 }
 
 /// One set of powm's counters in a process's memory.
@@ -72,10 +91,8 @@ fn may_hold_counters(map: &MemoryMap) -> bool {
 pub fn counters(process: &Process) -> ProcResult<Vec<Counters>> {
     let mut found = Vec::new();
     for map in process.maps()?.iter().filter(|map| may_hold_counters(map)) {
-        let mut bytes = vec![0; size_of::<CounterBlock>()];
-        if let Ok(counts) =
-            process.mem()?.read_exact_at(&mut bytes, map.address.0).and_then(|()| Counts::parse(&bytes))
-        {
+        let bytes = read(&process.mem()?, map.address.0, size_of::<CounterBlock>() as u64);
+        if let Some(counts) = bytes.and_then(|bytes| Counts::parse(&bytes).ok()) {
             let is_in_file = mapped_file(map) != Some("/dev/zero".as_ref());
             found.push(Counters { identity: (map.dev, map.inode), counts, is_in_file });
         }
@@ -86,26 +103,18 @@ pub fn counters(process: &Process) -> ProcResult<Vec<Counters>> {
 /// Whether powm is on in this very process, if `map` is the writable data of a module that can tell.
 pub fn switch_in(process: &Process, map: &MemoryMap) -> Option<Position> {
     map.perms.contains(MMPermissions::PRIVATE | MMPermissions::WRITE).then_some(())?;
-    // The process may have made the mapping as long as it liked.
-    let mut bytes = vec![0; (map.address.1 - map.address.0).min(1 << 20) as usize];
-    process.mem().ok()?.read_exact_at(&mut bytes, map.address.0).ok()?;
-    Switch::find(&bytes)
+    Switch::find(&read(&process.mem().ok()?, map.address.0, map.address.1 - map.address.0)?)
 }
 
 /// The variables that start as zeros, of the library whose first mapping this is.
 fn zeroed_variables(process: &Process, first: &MemoryMap) -> Option<Vec<u8>> {
-    let read = |address: u64, length: u64| {
-        // The process may have forged the length.
-        let mut bytes = vec![0; length.min(1 << 20) as usize];
-        process.mem().ok()?.read_exact_at(&mut bytes, address).ok().map(|()| bytes)
-    };
-    let page = read(first.address.0, 4096)?;
-    let (ident, tail) = page.split_at(elf::abi::EI_NIDENT);
-    let header = FileHeader::<AnyEndian>::parse_tail(elf::file::parse_ident(ident).ok()?, tail).ok()?;
+    let memory = process.mem().ok()?;
+    let page = read(&memory, first.address.0, 4096)?;
+    let header = header(&page)?;
     let table = SegmentTable::new(header.endianness, header.class, page.get(header.e_phoff as usize..)?);
     let data = table.iter().take(header.e_phnum.into()).filter(|segment| segment.p_type == PT_LOAD).last()?;
     let start = first.address.0.checked_add(data.p_vaddr)?.checked_add(data.p_filesz)?;
-    read(start & !7, data.p_memsz.checked_sub(data.p_filesz)?)
+    read(&memory, start & !7, data.p_memsz.checked_sub(data.p_filesz)?)
 }
 
 /// Whether a process has called the libcrypto whose first mapping this is, and not only linked it. Its first

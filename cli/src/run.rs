@@ -61,23 +61,21 @@ fn record_for(text: &[u8], sections: Sections, libcrypto: Libcrypto, cache: &Cac
 }
 
 /// Writes a config that is `base` plus powm.
-fn extend(base: &Path, library: Option<&Path>, libcrypto: Libcrypto, cache: &Cache) -> Result<Extended> {
+fn extend(base: &Path, libcrypto: Libcrypto, cache: &Cache) -> Result<Extended> {
     let content = config::read(base)?;
     // With includes read and variables expanded.
-    let sections = Conf::parse(libcrypto, &content)?.map_err(|reason| anyhow!(reason))?.sections()?;
+    let sections = Conf::parse(libcrypto, &content)?.map_err(Error::msg)?.sections()?;
     let (text, mode) = wrapper::with_mode(&content, base, &path::absolute(base)?)?;
-    let (record, directory) = (
-        record_for(&text, sections, libcrypto, cache)?,
-        cache.directory_for(crc32fast::hash(module::BYTES))?,
-    );
+    let record = record_for(&text, sections, libcrypto, cache)?;
+    let directory = cache.directory_for(crc32fast::hash(module::BYTES))?;
     let known: Option<Block> = fs::read(&record).ok().and_then(|json| serde_json::from_slice(&json).ok());
     let (block, idle) = match known.filter(|block| block.directory == directory) {
         Some(block) => block.files().install().map(|()| (block, None))?,
         None => {
-            let before = Probe::all(library, &text)?;
+            let before = Probe::all(libcrypto, &text)?;
             let block = Block::plan(&text, &before, &directory)?;
             block.files().install()?;
-            let idle = block.check(library, &text, &before)?;
+            let idle = block.check(libcrypto, &text, &before)?;
             if idle.is_none() && directory.to_str().is_some() {
                 files::install(&record, &serde_json::to_vec(&block)?, PRIVATE)?;
             }
@@ -112,8 +110,7 @@ fn prepare(base: Option<PathBuf>, program: &Path, command: &[OsString]) -> Resul
     let (library, own) = openssl_of(&real).with_context(|| cannot_add(&real))?;
     let libcrypto = Libcrypto::open(library.as_deref()).with_context(|| cannot_add(&real))?;
     let base = base.map_or_else(|| usual_config(libcrypto, own), Ok).with_context(|| cannot_add(&real))?;
-    let mut extended =
-        extend(&base, library.as_deref(), libcrypto, &Cache::open()?).with_context(|| cannot_add(&base))?;
+    let mut extended = extend(&base, libcrypto, &Cache::open()?).with_context(|| cannot_add(&base))?;
     if let Some(server) = Server::of_launcher(program) {
         extended.idle.get_or_insert(anyhow!("{}; see `powm enable --service`", server.advice()));
     }

@@ -12,7 +12,6 @@ use num_bigint::BigUint;
 use pkcs8::der::{Any, Decode as _, Encode as _, EncodeValue, Tagged, asn1::Uint};
 
 use super::row::USUAL_EXPONENT;
-use crate::libcrypto::Libcrypto;
 
 /// RSA factors up to this size are prime, so that other libraries accept the usual keys.
 const LARGEST_PRIME: u64 = 2048;
@@ -34,7 +33,6 @@ struct Subgroup {
 }
 
 pub struct Keys {
-    libcrypto: Libcrypto,
     random: fastrand::Rng,
     rsa: HashMap<(u64, u64, u32), KeyPair>,
     subgroup: Option<Subgroup>,
@@ -61,14 +59,16 @@ fn split(bits: u64, count: u64) -> impl Iterator<Item = u64> {
     (0..count).rev().map(move |index| (bits + index) / count)
 }
 
-impl Keys {
-    pub fn new(libcrypto: Libcrypto) -> Self {
-        Self { libcrypto, random: fastrand::Rng::with_seed(1), rsa: HashMap::new(), subgroup: None }
+impl Default for Keys {
+    fn default() -> Self {
+        Self { random: fastrand::Rng::with_seed(1), rsa: HashMap::new(), subgroup: None }
     }
+}
 
+impl Keys {
     /// A source of other new groups than this one's, for a contestant to own.
     pub fn fork(&mut self) -> Self {
-        Self { random: self.random.fork(), subgroup: self.subgroup.clone(), ..Self::new(self.libcrypto) }
+        Self { random: self.random.fork(), subgroup: self.subgroup.clone(), rsa: HashMap::new() }
     }
 
     /// A number that is 1 modulo `step`. About six top bits are set, so that the size of a product
@@ -84,7 +84,7 @@ impl Keys {
     fn prime(&mut self, bits: u64, step: &BigUint, e: u32) -> Result<BigUint> {
         loop {
             let candidate = self.number(bits, step);
-            if &candidate % e != 1u8.into() && self.libcrypto.is_prime(&candidate)? {
+            if &candidate % e != 1u8.into() && powm::is_prime(&(&candidate).into())? {
                 return Ok(candidate);
             }
         }
@@ -163,13 +163,9 @@ pub fn numbers(der: &[u8]) -> Result<Vec<BigUint>> {
 mod tests {
     use super::*;
 
-    fn keys() -> Keys {
-        Keys::new(Libcrypto::open(None).unwrap())
-    }
-
     #[test]
     fn rsa_keys_have_the_named_size_and_full_length_exponents() {
-        let mut keys = keys();
+        let mut keys = Keys::default();
         for (bits, primes) in [(512, 2), (513, 5), (1031, 3), (4099, 2)] {
             let key = numbers(&keys.rsa(bits, primes, 3).unwrap().private).unwrap();
             let [_, n, _, _, p, q, dp, dq, _] = &key[..] else { panic!("not PKCS #1") };
@@ -177,14 +173,14 @@ mod tests {
             for (factor, exponent) in [(p, dp), (q, dq)] {
                 assert!(factor.bits().abs_diff(bits / primes) <= 1);
                 assert!(exponent.bits() + 17 >= factor.bits());
-                assert_eq!(keys.libcrypto.is_prime(factor).unwrap(), factor.bits() <= LARGEST_PRIME);
+                assert_eq!(powm::is_prime(&factor.into()).unwrap(), factor.bits() <= LARGEST_PRIME);
             }
         }
     }
 
     #[test]
     fn each_group_is_new_and_has_the_named_size() {
-        let mut keys = keys();
+        let mut keys = Keys::default();
         for bits in [1024, 2049] {
             let [first, second] = [(); 2].map(|()| numbers(&keys.dsa(bits).unwrap().public).unwrap());
             let [y, p, q, g] = &first[..] else { panic!("not a DSA key") };

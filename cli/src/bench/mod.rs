@@ -120,7 +120,7 @@ impl Arena {
         let stock = Context::stock(libcrypto.pristine_copy(directory.path())?)?;
         let powm = Context::stock(libcrypto)?;
         let kernel = powm.load_powm(directory.path())?;
-        Ok(Self { stock, powm, kernel, keys: Keys::new(libcrypto).into(), counts, _directory: directory })
+        Ok(Self { stock, powm, kernel, keys: RefCell::default(), counts, _directory: directory })
     }
 
     /// Sets `row` up with the same key in powm's context, which comes first, and in each baseline.

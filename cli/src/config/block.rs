@@ -13,6 +13,7 @@ use super::marked::{self, Place};
 use super::part::Part;
 use super::probe::{APPLICATIONS, LIST_KEY, LOADER_KEY, Probe};
 use super::wrapper;
+use crate::libcrypto::Libcrypto;
 use crate::module::{self, PROVIDER};
 
 /// Where the owner can put powm's settings.
@@ -143,7 +144,7 @@ impl Block {
 
     /// Checks what the block, whose files are in place, does to `config`, which `before` describes. Returns
     /// why powm then does no work for ordinary programs, if it does none.
-    pub fn check(&self, libcrypto: Option<&Path>, config: &[u8], before: &[Probe]) -> Result<Option<Error>> {
+    pub fn check(&self, libcrypto: Libcrypto, config: &[u8], before: &[Probe]) -> Result<Option<Error>> {
         let after = Probe::all(libcrypto, &self.add_to(config))?;
         self.verify(before, &after)?;
         Ok(after[0].kernel().err())

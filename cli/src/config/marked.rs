@@ -1,6 +1,7 @@
 //! Putting the block into a config's text, and taking exactly those bytes out again.
 
 use anyhow::{Result, bail, ensure};
+use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use crate::module::LOADER_FOLDER;
@@ -39,6 +40,11 @@ fn begin(padding: usize) -> String {
     if padding == 0 { BEGIN.into() } else { format!("{BEGIN} +{padding}") }
 }
 
+/// CRLF if the text has one.
+fn line_end(text: &[u8]) -> &'static [u8] {
+    if text.contains_str("\r\n") { b"\r\n" } else { b"\n" }
+}
+
 fn without_line_end(text: &[u8]) -> Option<&[u8]> {
     text.strip_suffix(b"\r\n").or_else(|| text.strip_suffix(b"\n"))
 }
@@ -55,7 +61,7 @@ fn after_mark(text: &[u8]) -> usize {
 }
 
 pub fn insert(text: &[u8], place: Place, settings: impl Iterator<Item = Vec<u8>>) -> Vec<u8> {
-    let line_end: &[u8] = if text.windows(2).any(|pair| pair == b"\r\n") { b"\r\n" } else { b"\n" };
+    let line_end = line_end(text);
     let (at, padding) =
         if place == Place::Start { (after_mark(text), 0) } else { (text.len(), padding(text)) };
     let notes = [NOTE.into()].into_iter().chain((place == Place::Start).then(|| FIRST_NOTE.into()));
@@ -85,15 +91,14 @@ pub fn split(text: &[u8]) -> Result<Parts> {
     let (mut owners, mut block) = (mark.to_vec(), Vec::new());
     // The line number of an unclosed mark, and the end and the bytes of the latest padding.
     let (mut open, mut padded) = (None, (0, Vec::new()));
-    for (line, number) in text.split_inclusive(|&byte| byte == b'\n').zip(1..) {
+    for (line, number) in text.lines_with_terminator().zip(1..) {
         let content = line.trim_ascii();
         if let Some(padding) = (0..=2).find(|&padding| content == begin(padding).as_bytes()) {
             ensure!(
                 open.replace(number).is_none(),
                 "line {number} has a second `{BEGIN}` before any `{END}`"
             );
-            let line_end: &[u8] = if line.ends_with(b"\r\n") { b"\r\n" } else { b"\n" };
-            padded = (owners.len(), line_end.repeat(padding));
+            padded = (owners.len(), line_end(line).repeat(padding));
         } else if content == END.as_bytes() {
             ensure!(open.take().is_some(), "line {number} has `{END}` with no `{BEGIN}` above it");
         } else if open.is_some() && is_ours(line) {

@@ -11,12 +11,11 @@ mod part;
 pub mod probe;
 pub mod wrapper;
 
-use std::fs::{self, File};
-use std::io::Read;
-use std::path::Path;
+use std::{fs, path::Path};
 
 use anyhow::{Result, ensure};
 
+use crate::files;
 pub use block::{Block, SETTINGS_SECTION};
 pub use lines::include;
 pub use probe::Probe;
@@ -30,8 +29,7 @@ pub const NONE: &str = "/dev/null";
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     // A pipe could be read only once.
     ensure!(path.metadata()?.is_file() || path == Path::new(NONE), "it is not a regular file");
-    let mut text = Vec::new();
-    File::open(path)?.take(MOST_BYTES + 1).read_to_end(&mut text)?;
+    let text = files::read_start(path, MOST_BYTES + 1)?;
     ensure!(text.len() as u64 <= MOST_BYTES, "it is larger than 1 MiB, the limit for a config");
     Ok(text)
 }

@@ -46,10 +46,8 @@ impl Part {
     /// In the order in which to write them, so that none names a file that is still to come.
     pub fn files(&self, directory: &Path) -> Vec<Content> {
         let (text, variable) = self.hidden(directory);
-        self.loading_file(directory)
-            .into_iter()
-            .chain([(directory.join(format!("${variable}")), text.into())])
-            .collect()
+        let hidden = (directory.join(format!("${variable}")), text.into());
+        self.loading_file(directory).into_iter().chain([hidden]).collect()
     }
 
     /// The one setting that stands in the config itself: a variable, and the way to /dev/null.

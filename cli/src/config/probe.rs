@@ -1,9 +1,9 @@
 //! What a config does to a program. A process can load only one, so a child looks.
 
+use std::env;
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::{env, fmt};
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 use powm_counts::Operation;
@@ -49,16 +49,9 @@ pub struct Probe {
 }
 
 /// OpenSSL's verdict on a config. Any other error of a probe means that it could not look.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, thiserror::Error)]
+#[error("{0}")]
 pub struct Unparsable(String);
-
-impl fmt::Display for Unparsable {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Unparsable {}
 
 /// The arguments of the child, which reads the config from standard input.
 #[derive(clap::Args)]
@@ -131,12 +124,15 @@ impl Request {
 }
 
 impl Probe {
-    /// Probes a config for each of [`APPLICATIONS`], with `libcrypto` or else the system's. The text
-    /// needs no file, since no path in a config is relative to that.
-    pub fn all(libcrypto: Option<&Path>, text: &[u8]) -> Result<Vec<Self>> {
+    /// Probes a config for each of [`APPLICATIONS`]. The text needs no file, since no path in a config is
+    /// relative to that.
+    pub fn all(libcrypto: Libcrypto, text: &[u8]) -> Result<Vec<Self>> {
         let probe = |application| {
             let mut child = Command::new(env::current_exe()?);
-            child.args([SUBCOMMAND, "--", application]).args(libcrypto).env_remove("POWM_COUNTS");
+            child
+                .args([SUBCOMMAND, "--", application])
+                .args(libcrypto.named_file())
+                .env_remove("POWM_COUNTS");
             child.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
             let mut child = child.spawn().context("cannot start a process to try the config")?;
             // If this fails the child has ended, and its status says why.

@@ -56,5 +56,5 @@ pub fn included(text: &[u8]) -> Option<PathBuf> {
 
 /// What the owner has added to a wrapper.
 pub fn additions(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split_inclusive(|&byte| byte == b'\n').skip(2).filter(|line| !line.trim_ascii().is_empty())
+    text.lines_with_terminator().skip(2).filter(|line| !line.trim_ascii().is_empty())
 }

@@ -68,10 +68,6 @@ functions! {
     fn ERR_reason_error_string(code: c_ulong) -> Text;
     fn ERR_clear_error();
 
-    fn BN_bin2bn(bytes: *const u8, length: c_int, into: Object) -> Object;
-    fn BN_check_prime(number: Object, scratch: Object, callback: Object) -> c_int;
-    fn BN_free(number: Object);
-
     fn OPENSSL_sk_num(stack: Object) -> c_int;
     fn OPENSSL_sk_value(stack: Object, index: c_int) -> Object;
     fn OPENSSL_sk_free(stack: Object);

@@ -15,7 +15,6 @@ use std::ptr::{null, null_mut};
 use anyhow::{Context as _, Error, Result, anyhow, bail, ensure};
 use bstr::ByteSlice;
 use libloading::Library;
-use num_bigint::BigUint;
 use procfs::process::Process;
 
 use crate::processes::mapped_file;
@@ -30,7 +29,12 @@ pub const SONAMES: [&str; 2] = ["libcrypto.so.4", "libcrypto.so.3"];
 
 /// A loaded library. It stays until the process ends, as OpenSSL requires.
 #[derive(Clone, Copy)]
-pub struct Libcrypto(&'static ffi::Functions);
+pub struct Libcrypto(&'static ffi::Functions, Option<&'static Path>);
+
+/// The config of the system's library, which it reads where `OPENSSL_CONF` is not set.
+pub fn system_config() -> Result<PathBuf> {
+    Libcrypto::open(None)?.own_config()
+}
 
 fn load(name: &Path) -> Result<Library, libloading::Error> {
     // SAFETY: the user vouches for a file, and the system for its own library.
@@ -57,13 +61,18 @@ impl Libcrypto {
             None => system_library()?,
         };
         let functions = ffi::Functions::find(library).context("not the libcrypto of OpenSSL 3 or 4")?;
-        let this = Self(Box::leak(Box::new(functions)));
+        let this = Self(Box::leak(Box::new(functions)), file.map(|file| &*Box::leak(file.into())));
         // SAFETY: takes nothing. Only these major versions are known to match `ffi`.
         let major = unsafe { this.0.OPENSSL_version_major() };
         ensure!(matches!(major, 3 | 4), "powm serves OpenSSL 3 and 4, not {major}");
         // SAFETY: the settings may be null.
         this.status(unsafe { this.0.OPENSSL_init_crypto(ffi::INIT_NO_LOAD_CONFIG, null()) })?;
         Ok(this)
+    }
+
+    /// What another process passes to [`Self::open`] for the same library.
+    pub fn named_file(self) -> Option<&'static Path> {
+        self.1
     }
 
     /// A second instance of this library, and of the libssl beside it, with tables that powm has not
@@ -130,18 +139,6 @@ impl Libcrypto {
 
     fn object(self, object: ffi::Object) -> Result<ffi::Object> {
         if object.is_null() { Err(self.error()) } else { Ok(object) }
-    }
-
-    pub fn is_prime(self, number: &BigUint) -> Result<bool> {
-        let bytes = number.to_bytes_be();
-        // SAFETY: the length is the buffer's; the BN_CTX and callback may be null.
-        unsafe {
-            let number =
-                self.object(self.0.BN_bin2bn(bytes.as_ptr(), bytes.len().try_into()?, null_mut()))?;
-            let verdict = self.0.BN_check_prime(number, null_mut(), null_mut());
-            self.0.BN_free(number);
-            if verdict < 0 { Err(self.error()) } else { Ok(verdict == 1) }
-        }
     }
 }
 

@@ -33,10 +33,8 @@ fn entries(libcrypto: Option<&Path>) -> Result<Vec<Entry>> {
         };
         let mut status = try_config(config);
         if !service::drop_in(&service).exists() {
-            status = Status::new(
-                Err(anyhow!("its drop-in is gone; `powm enable --service` writes it again")),
-                status.subject,
-            );
+            let reason = anyhow!("its drop-in is gone; `powm enable --service` writes it again");
+            status = Status::new(Err(reason), status.subject);
         }
         entries.push(Entry { service: Some(service.to_string()), status });
     }
@@ -46,23 +44,20 @@ fn entries(libcrypto: Option<&Path>) -> Result<Vec<Entry>> {
 /// Returns whether powm is enabled somewhere, and active wherever it is.
 pub fn print(libcrypto: Option<&Path>, as_json: bool, out: &mut dyn Write) -> Result<bool> {
     let entries = entries(libcrypto);
-    let is_active = |entries: &Vec<Entry>| {
-        !entries.is_empty() && entries.iter().all(|entry| entry.status.active == Some(true))
-    };
-    if as_json {
-        let report = match &entries {
-            Ok(entries) => json!({"active": is_active(entries), "enabled": entries}),
-            Err(error) => json!(Status::unknown(error)),
-        };
-        writeln!(out, "{report:#}")?;
+    if as_json && let Err(error) = &entries {
+        writeln!(out, "{:#}", json!(Status::unknown(error)))?;
     }
     let entries = entries?;
-    for Entry { service, status } in entries.iter().filter(|_| !as_json) {
-        let state = status.reason.as_ref().map_or("active".into(), |reason| format!("not active: {reason}"));
-        writeln!(out, "{}: {state}", service.as_deref().unwrap_or("the whole system"))?;
-    }
-    if entries.is_empty() && !as_json {
+    let is_active = !entries.is_empty() && entries.iter().all(|entry| entry.status.active == Some(true));
+    if as_json {
+        writeln!(out, "{:#}", json!({"active": is_active, "enabled": entries}))?;
+    } else if entries.is_empty() {
         writeln!(out, "powm is enabled neither in the system's config nor in any service.")?;
+    } else {
+        for Entry { service, status } in &entries {
+            let state = status.reason.as_ref().map_or("active".into(), |why| format!("not active: {why}"));
+            writeln!(out, "{}: {state}", service.as_deref().unwrap_or("the whole system"))?;
+        }
     }
-    Ok(is_active(&entries))
+    Ok(is_active)
 }

@@ -22,16 +22,16 @@ pub struct Setup {
     pub rewrite_due: Option<String>,
 }
 
-fn why_rewrite(libcrypto: Option<&Path>, text: &[u8], probes: &[Probe]) -> Result<Option<String>> {
+fn why_rewrite(libcrypto: Libcrypto, text: &[u8], probes: &[Probe]) -> Result<Option<String>> {
     let parts = marked::split(text)?;
     let module = probes[0].module.as_deref().filter(|_| !parts.block.is_empty());
     let Some(directory) = module.and_then(|module| Path::new(module).parent()) else { return Ok(None) };
     let before = Probe::all(libcrypto, &parts.owners)?;
     // A block that supplied the init section overrides one that the owner has named above it since.
-    let mut pairs = probes.iter().zip(&before);
-    if let Some((probe, _)) = pairs
-        .find(|(now, own)| own.owners_init_section().is_some_and(|name| Some(name) != now.init_section()))
-    {
+    let hides = |(now, own): &(&Probe, &Probe)| {
+        own.owners_init_section().is_some_and(|name| Some(name) != now.init_section())
+    };
+    if let Some((probe, _)) = probes.iter().zip(&before).find(hides) {
         return Ok(Some(format!("powm's block hides the config's own {}", probe.application)));
     }
     let is_current = Block::plan(&parts.owners, &before, directory)?.is_in(&parts, probes);
@@ -49,8 +49,8 @@ impl Setup {
             return Ok(Err(anyhow!("there is no config to read")));
         }
         let text = config::read(&config).context("cannot read the config")?;
-        match Probe::all(library, &text) {
-            Ok(probes) => Ok(self.judge(library, &config, &text, &probes)),
+        match Probe::all(libcrypto, &text) {
+            Ok(probes) => Ok(self.judge(libcrypto, &config, &text, &probes)),
             Err(error) if error.is::<Unparsable>() => {
                 // OpenSSL's own words for that mark would mislead.
                 let mark = wrapper::included(&text).and_then(|real| wrapper::including(&real).err());
@@ -62,7 +62,7 @@ impl Setup {
 
     fn judge(
         &mut self,
-        library: Option<&Path>,
+        libcrypto: Libcrypto,
         config: &Path,
         text: &[u8],
         probes: &[Probe],
@@ -73,7 +73,7 @@ impl Setup {
         if probe.wants_fips || probe.sets_up_fips() && probe.build_info(module::PROVIDER).is_none() {
             bail!("the config sets up FIPS, and powm is not a validated module");
         }
-        match why_rewrite(library, text, probes) {
+        match why_rewrite(libcrypto, text, probes) {
             Ok(reason) => self.rewrite_due = reason,
             Err(error) => eprintln!("powm: warning: cannot tell whether powm's block is current: {error:#}"),
         }

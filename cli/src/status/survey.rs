@@ -17,6 +17,9 @@ use crate::processes::{
 };
 use crate::switch::own_environment::Server;
 
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+const REPLACED: &str = "its module has been replaced or removed since it started";
 const UNCOUNTED: &str = "Not counted: children that ran a program anew and have ended, as sshd's do for each login. \
     To count those too, start the server with POWM_COUNTS=FILE.";
 
@@ -46,7 +49,8 @@ pub struct Survey {
     kernels: BTreeMap<i32, String>,
     /// Those that link OpenSSL 3 or 4 and have no counters, each with whether it has used that library.
     pub without_powm: BTreeMap<i32, bool>,
-    file_names: BTreeSet<String>,
+    /// The names of the libcryptos of any version that they have loaded.
+    libraries: BTreeSet<String>,
     /// The module's file, if some process has loaded it.
     pub module: Option<PathBuf>,
     has_replaced_module: bool,
@@ -85,7 +89,7 @@ impl Survey {
         let (maps, counters) = (process.maps()?.0, counters(&process)?);
         for map in maps.iter().filter(|map| map.offset == 0) {
             let Some(name) = mapped_file_name(map) else { continue };
-            self.file_names.insert(name.into());
+            self.libraries.extend(name.starts_with("libcrypto").then(|| name.into()));
             if name == module::FILE_NAME {
                 self.module = mapped_file(map).map(PathBuf::from);
                 self.has_replaced_module |= is_deleted(map);
@@ -121,14 +125,18 @@ impl Survey {
         if (1..self.kernels.len()).contains(&off.len()) {
             work.notes.push(format!("Gone back to stock since they loaded powm: the processes {off:?}."));
         }
-        work.judge_version(self.has_replaced_module);
+        work.restart_due = match work.version.as_deref() {
+            Some(VERSION) if self.has_replaced_module => Some(REPLACED.into()),
+            Some(VERSION) | None => None,
+            Some(other) => Some(format!("it runs powm {other}, and this command is {VERSION}")),
+        };
         work.notes.extend(self.has_unnamed_block.then(|| UNCOUNTED.into()));
         work
     }
 
     /// Whether the processes have loaded a libcrypto, and none that powm serves.
     pub fn has_only_old_openssl(&self) -> bool {
-        self.without_powm.is_empty() && self.file_names.iter().any(|name| name.starts_with("libcrypto.so"))
+        self.without_powm.is_empty() && self.libraries.iter().any(|name| name.starts_with("libcrypto.so"))
     }
 
     fn why_not_loaded(&self) -> Error {
@@ -148,14 +156,13 @@ impl Survey {
     }
 
     pub fn why_inactive(&self) -> Error {
-        let libraries: Vec<_> = self.file_names.iter().filter(|name| name.starts_with("libcrypto")).collect();
         if self.module.is_some() {
             anyhow!(
                 "the process loaded the module, but it is inert; `powm status` with its config and environment says why"
             )
         } else if !self.without_powm.is_empty() {
             self.why_not_loaded()
-        } else if let Some(name) = libraries.first() {
+        } else if let Some(name) = self.libraries.first() {
             anyhow!("the process uses {}, which is not OpenSSL 3 or 4", name.escape_debug())
         } else {
             anyhow!(

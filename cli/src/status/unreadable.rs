@@ -3,13 +3,13 @@
 use std::fs::Metadata;
 use std::iter;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use procfs::process::{Process, Status};
 
-use crate::libcrypto::Libcrypto;
-use crate::processes::named_config;
+use crate::libcrypto::system_config;
+use crate::processes::{as_seen_by, named_config};
 use crate::switch::{diversion, service};
 use crate::{apparmor, files};
 
@@ -22,15 +22,10 @@ fn mode_allows(file: &Metadata, user: &Status, right: u32) -> bool {
 
 /// The file is only looked up, as the process may name any.
 fn ensure_reads(process: &Process, config: &Path) -> Result<()> {
-    let (root, user) = (PathBuf::from(format!("/proc/{}/root", process.pid)), process.status()?);
-    let real = files::real_path(config)?;
+    let (user, real) = (process.status()?, files::real_path(config)?);
     for file in [config, &real] {
         for (path, right) in file.ancestors().zip(iter::once(0o4).chain(iter::repeat(0o1))) {
-            let found = root
-                .join(path.strip_prefix("/")?)
-                .symlink_metadata()
-                .ok()
-                .context("it finds no such file")?;
+            let found = as_seen_by(process, path).symlink_metadata().ok().context("it finds no such file")?;
             ensure!(mode_allows(&found, &user, right), "the mode of {path:?} keeps it out");
         }
     }
@@ -43,7 +38,7 @@ fn ensure_reads(process: &Process, config: &Path) -> Result<()> {
 /// Fails if none of these processes can read its config, which is `given` where its environment does not tell.
 /// One is enough, as a server's workers may lock themselves in once they have read it.
 pub fn ensure_any_reads(pids: &[i32], given: Option<&Path>) -> Result<()> {
-    let system = Libcrypto::open(None).and_then(Libcrypto::own_config).ok().filter(|file| file.exists());
+    let system = system_config().ok().filter(|file| file.exists());
     let real = system.as_ref().and_then(|file| diversion::real_config(file).ok());
     let verdict = |process: Process| {
         let config =

@@ -10,8 +10,6 @@ use serde::Serialize;
 
 use super::{Status, Subject};
 
-const VERSION: &str = env!("CARGO_PKG_VERSION");
-
 const WHY_NOTHING: &str = "powm has counted nothing, which says neither that it works nor that it is broken. \
     The usual reasons: no RSA, DSA or DH operation was due yet; the keys are ECDSA or Ed25519, or lie in a \
     hardware module; sessions are resumed; or the program does this work with another library.";
@@ -71,15 +69,6 @@ impl Work {
             fallback,
             fallback_reasons: each(|operation| reasons(operation).into()),
         }
-    }
-
-    /// For running processes. `is_replaced` says that the module's file is no longer the one that they have.
-    pub fn judge_version(&mut self, is_replaced: bool) {
-        self.restart_due = self.version.as_ref().and_then(|version| match () {
-            _ if version != VERSION => Some(format!("it runs powm {version}, and this command is {VERSION}")),
-            _ if is_replaced => Some("its module has been replaced or removed since it started".into()),
-            _ => None,
-        });
     }
 
     pub fn table(&self) -> String {

@@ -21,7 +21,7 @@ pub struct Options {
 impl Switch {
     /// What OpenSSL makes of a config, or why it rejects it. It is an error if that cannot be found out.
     fn verdict(&self, text: &[u8]) -> Result<Result<Vec<Probe>, String>> {
-        match self.probe(text) {
+        match Probe::all(self.libcrypto, text) {
             Ok(probes) => Ok(probes.iter().find_map(|probe| probe.failure.clone()).map_or(Ok(probes), Err)),
             Err(error) if error.is::<Unparsable>() => Ok(Err(error.to_string())),
             Err(error) => Err(error.context("cannot check the result")),
@@ -37,21 +37,15 @@ impl Switch {
             Err(_) if self.verdict(config.text())?.is_err() => false,
             Err(reason) => bail!("other lines depend on the block: {reason}"),
         };
+        let name = config.path().display();
         if config.is_diverted() && system::is_spare(&owners) {
             for setting in wrapper::additions(&owners).map(String::from_utf8_lossy) {
-                eprintln!(
-                    "powm: warning: this setting goes with {}: {}",
-                    config.path().display(),
-                    setting.trim()
-                );
+                eprintln!("powm: warning: this setting goes with {name}: {}", setting.trim());
             }
             config.set(None);
         } else if owners != config.text() {
             if config.is_diverted() {
-                eprintln!(
-                    "powm: warning: {} has settings of yours, so it stays diverted",
-                    config.path().display()
-                );
+                eprintln!("powm: warning: {name} has settings of yours, so it stays diverted");
             }
             config.set(Some(owners));
         }

@@ -1,5 +1,6 @@
 //! `powm enable`.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -34,26 +35,25 @@ impl Switch {
     }
 
     /// Gives each config of `draft` its block. Also returns the files that those need and still lack.
-    fn add_blocks(&self, draft: &mut Draft, directory: &Path) -> Result<(Vec<Trial>, Vec<PathBuf>)> {
-        let (mut trials, mut missing) = (Vec::new(), Vec::new());
+    fn add_blocks(&self, draft: &mut Draft, directory: &Path) -> Result<(Vec<Trial>, BTreeSet<PathBuf>)> {
+        let (mut trials, mut missing) = (Vec::new(), BTreeSet::new());
         for mut config in std::mem::take(&mut draft.configs) {
             let current = marked::split(config.text())?;
             let owners = draft.as_read(&current.owners);
-            let before = self.probe(&owners)?;
+            let before = Probe::all(self.libcrypto, &owners)?;
             let block = Block::plan(&owners, &before, directory)?;
             if block.needs_loader() {
                 foreign::ensure_none_reads(config.path())?;
             }
             // A block that is right stays where it is, even if the owner has added lines below it.
-            if !self.probe(&draft.as_read(config.text())).is_ok_and(|now| block.is_in(&current, &now)) {
+            let now = Probe::all(self.libcrypto, &draft.as_read(config.text()));
+            if !now.is_ok_and(|now| block.is_in(&current, &now)) {
                 config.set(Some(block.add_to(&current.owners)));
             }
             missing.extend(block.files().missing().map(PathBuf::from));
             trials.push((owners, before));
             draft.configs.push(config);
         }
-        missing.sort();
-        missing.dedup();
         Ok((trials, missing))
     }
 
@@ -63,7 +63,7 @@ impl Switch {
         for (text, before) in trials {
             let block = Block::plan(text, before, directory)?;
             block.files().install()?;
-            idle = block.check(self.options.libcrypto.as_deref(), text, before)?;
+            idle = block.check(self.libcrypto, text, before)?;
         }
         idle.inspect(|reason| eprintln!("powm: warning: stock OpenSSL will do the work, because {reason}"));
         Ok(())

@@ -1,12 +1,10 @@
 //! OpenSSL for other architectures. It cannot load our loader, and without engines that is an error.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context as _, Result, ensure};
 
-use crate::executable::{Embedded, architecture};
+use crate::executable::{Embedded, header};
 use crate::{files, module};
 
 /// Where distributions put libraries, in a folder for each architecture or not.
@@ -14,10 +12,10 @@ const PLACES: [&str; 6] =
     ["/usr/lib*", "/usr/lib/*", "/lib*", "/lib/*", "/usr/local/lib*", "/usr/local/lib/*"];
 
 fn is_foreign(library: &Path) -> Result<bool> {
-    let mut header = Vec::new();
-    let read = File::open(library).and_then(|file| file.take(64).read_to_end(&mut header));
-    read.with_context(|| format!("cannot read {}", library.display()))?;
-    Ok(architecture(&header).is_some_and(|found| Some(found) != architecture(module::BYTES)))
+    let architecture = |file: &[u8]| header(file).map(|header| (header.class, header.e_machine));
+    let start =
+        files::read_start(library, 64).with_context(|| format!("cannot read {}", library.display()))?;
+    Ok(architecture(&start).is_some_and(|found| Some(found) != architecture(module::BYTES)))
 }
 
 /// Fails if some library would fail on a loader in `config`.

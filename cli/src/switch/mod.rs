@@ -19,7 +19,6 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::config::Probe;
 use crate::libcrypto::{Conf, Libcrypto};
 use crate::systemd::{self, Service};
 use edit::Edit;
@@ -86,10 +85,6 @@ impl Switch {
             (None, Some(config)) => Scope::of_config(config.clone(), self.libcrypto),
             (None, None) => Scope::of_config(Conf::default_path(self.libcrypto)?, self.libcrypto),
         }
-    }
-
-    fn probe(&self, text: &[u8]) -> Result<Vec<Probe>> {
-        Probe::all(self.options.libcrypto.as_deref(), text)
     }
 
     /// Makes the edits, or shows them.

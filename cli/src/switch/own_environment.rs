@@ -6,7 +6,9 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
+use shlex::{try_join, try_quote};
 
+use super::service;
 use crate::systemd::Service;
 use crate::tool;
 
@@ -30,9 +32,8 @@ impl Server {
         (server != Self::Postgresql || Path::new(CLUSTERS).is_dir()).then_some(server)
     }
 
-    /// By a unit's name without its instance.
-    pub fn of_unit(name: &str) -> Option<Self> {
-        Self::among(["postgresql", "postfix", "dovecot"], name)
+    pub fn of_unit(service: &Service) -> Option<Self> {
+        Self::among(["postgresql", "postfix", "dovecot"], service.family())
     }
 
     pub fn of_process(name: &str) -> Option<Self> {
@@ -52,40 +53,35 @@ impl Server {
             Self::Dovecot => "Dovecot passes OPENSSL_CONF on only if its `import_environment` names it",
         }
     }
+}
 
-    /// Those of the service's `configs` that the server's own settings name. Fails, with the commands that
-    /// make it pass the first of them on, where it passes none on.
-    pub fn configs_passed_on(self, service: &Service, configs: &[PathBuf]) -> Result<Vec<PathBuf>> {
-        let wanted = configs[0].display().to_string();
-        let places = match self {
-            Self::Postgresql => postgresql(service.instance(), &wanted)?,
-            Self::Postfix => vec![postfix(service.instance(), &wanted)?],
-            Self::Dovecot => vec![dovecot(&wanted)?],
-        };
-        let (mut named, mut steps) = (Vec::new(), Vec::new());
-        for Place { name, value, step } in places {
-            match value.map(PathBuf::from) {
-                Some(config) if configs.contains(&config) => named.push(config),
-                // That config has a TLS policy, which must stay.
-                Some(other) => {
-                    bail!(
-                        "{name} has OPENSSL_CONF={} already; name that file with --config instead",
-                        other.display()
-                    )
-                }
-                None => steps.push(step),
+/// Those of the service's configs that its own settings name, if it is such a server. Fails, with the
+/// commands that make it pass the first of them on, where it passes none on.
+pub fn configs_passed_on(service: &Service) -> Result<Vec<PathBuf>> {
+    let Some(server) = Server::of_unit(service) else { return Ok(Vec::new()) };
+    let configs = service::configs(service);
+    let wanted = configs[0].display().to_string();
+    let places = match server {
+        Server::Postgresql => postgresql(service.instance(), &wanted)?,
+        Server::Postfix => vec![postfix(service.instance(), &wanted)?],
+        Server::Dovecot => vec![dovecot(&wanted)?],
+    };
+    let (mut named, mut steps) = (Vec::new(), Vec::new());
+    for Place { name, value, step } in places {
+        match value {
+            Some(config) if configs.contains(&PathBuf::from(&config)) => named.push(config.into()),
+            // That config has a TLS policy, which must stay.
+            Some(other) => {
+                bail!("{name} has OPENSSL_CONF={other} already; name that file with --config instead")
             }
+            None => steps.push(step),
         }
-        if !steps.is_empty() {
-            steps.push(format!("powm enable --service {}", shell_word(service.stem())?));
-            bail!(
-                "{}. Run these, and do not restart it in between:\n  {}",
-                self.advice(),
-                steps.join("\n  ")
-            );
-        }
-        Ok(named)
     }
+    if !steps.is_empty() {
+        steps.push(format!("powm enable --service {}", try_quote(service.stem())?));
+        bail!("{}. Run these, and do not restart it in between:\n  {}", server.advice(), steps.join("\n  "));
+    }
+    Ok(named)
 }
 
 /// A setting of a server's that can give `OPENSSL_CONF` a value.
@@ -94,10 +90,6 @@ struct Place {
     value: Option<String>,
     /// The command that gives it the wanted value.
     step: String,
-}
-
-fn shell_word(text: &str) -> Result<String> {
-    Ok(shlex::try_quote(text)?.into())
 }
 
 /// A missing file is empty.
@@ -112,8 +104,8 @@ fn read(file: &Path) -> Result<String> {
 /// The command that adds `lines` to `file`, whose last line may lack its end.
 fn appending(lines: &str, file: &Path) -> Result<String> {
     let is_open = read(file)?.ends_with(|c| c != '\n');
-    let words = shlex::try_join(is_open.then_some("").into_iter().chain(lines.lines()))?;
-    Ok(format!(r"printf '%s\n' {words} >> {}", shell_word(&file.to_string_lossy())?))
+    let words = try_join(is_open.then_some("").into_iter().chain(lines.lines()))?;
+    Ok(format!(r"printf '%s\n' {words} >> {}", try_quote(&file.to_string_lossy())?))
 }
 
 /// The last value that the words of an `import_environment` give the variable. Its name alone gives `inherited`.
@@ -146,8 +138,8 @@ fn postgresql(instance: Option<&str>, config: &str) -> Result<Vec<Place>> {
 fn postfix(instance: Option<&str>, config: &str) -> Result<Place> {
     let directory = instance.filter(|&name| name != "-").map(|name| format!("/etc/{name}"));
     let options: Vec<_> = directory.iter().flat_map(|directory| ["-c", directory]).collect();
-    let postconf = shlex::try_join([&["postconf"], &options[..]].concat())?;
-    let setting = shell_word(&format!("OPENSSL_CONF={config}"))?;
+    let postconf = try_join([&["postconf"], &options[..]].concat())?;
+    let setting = try_quote(&format!("OPENSSL_CONF={config}"))?.into_owned();
     let list = tool::output("postconf", &[&options[..], &["-h", "import_environment"]].concat())?;
     Ok(Place {
         name: "its import_environment".into(),

@@ -13,7 +13,7 @@ use procfs::process::Process;
 
 use super::diversion;
 use crate::executable::{Embedded, Linkage, linkage, real_program};
-use crate::processes::libcryptos;
+use crate::processes::{as_seen_by, libcryptos};
 use crate::systemd::{Assignment, Unit};
 use crate::{apparmor, files};
 
@@ -24,6 +24,8 @@ pub struct Reach {
     /// The service's config, and the one that this includes.
     pub config: PathBuf,
     pub base: PathBuf,
+    /// The file that holds the settings of `base`.
+    pub real_base: PathBuf,
     /// The values of `OPENSSL_CONF` that powm may have given the unit before.
     pub ours: Vec<PathBuf>,
 }
@@ -79,18 +81,14 @@ impl Reach {
     }
 
     fn ensure_sees_files(&self, unit: &Unit, processes: &[Process]) -> Result<()> {
-        for file in
-            [&self.config, &self.base, &files::real_path(&self.base)?, &diversion::real_config(&self.base)?]
-        {
+        for file in [&self.config, &self.base, &files::real_path(&self.base)?, &self.real_base] {
             if let Some(property) = unit.what_hides(file) {
                 bail!("its {property} hides {}, so it could lose its TLS policy", file.display());
             }
         }
         // A server's workers may well lock themselves in once they have read the config.
         let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
-        let sees = |process: &Process, path: &Path| {
-            identity(Path::new(&format!("/proc/{}/root{}", process.pid, path.display()))) == identity(path)
-        };
+        let sees = |process: &Process, path: &Path| identity(&as_seen_by(process, path)) == identity(path);
         let users: Vec<_> = processes.iter().filter(|process| !libcryptos(process).is_empty()).collect();
         let would_see =
             |process| sees(process, self.directory()) || self.config.exists() && sees(process, &self.config);
@@ -118,10 +116,9 @@ impl Reach {
                 _ => program,
             });
         }
-        let base = diversion::real_config(&self.base)?;
         for holder in holders {
             let Some(Embedded { config, .. }) = Embedded::in_file(&holder)? else { continue };
-            if config.as_deref().map(diversion::real_config).transpose()?.as_ref() != Some(&base) {
+            if config.as_deref().map(diversion::real_config).transpose()?.as_ref() != Some(&self.real_base) {
                 bail!(
                     "{} has an OpenSSL of its own, which reads {} and not {}; if it is a library of OpenSSL 3 or 4, \
                      name it with --libcrypto",
@@ -138,7 +135,6 @@ impl Reach {
         if apparmor::enforced_profiles().is_empty() {
             return Ok(());
         }
-        let base = diversion::real_config(&self.base)?;
         let mut profiles = vec![unit.value("AppArmorProfile").trim_start_matches('-').to_owned()];
         for command in unit.commands() {
             profiles.extend(apparmor::profiles_for(&which::which(command[0])?)?);
@@ -146,7 +142,7 @@ impl Reach {
         }
         // A child's profile that never had the config has no policy to lose.
         for own in processes.iter().map(|process| apparmor::profiles_of(process.pid)) {
-            if apparmor::denying(&own, &base)?.is_none() {
+            if apparmor::denying(&own, &self.real_base)?.is_none() {
                 profiles.extend(own);
             }
         }

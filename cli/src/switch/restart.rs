@@ -10,7 +10,7 @@ use rustix::process::geteuid;
 use super::{diversion, scope::Scope, service};
 use crate::libcrypto::Libcrypto;
 use crate::module;
-use crate::processes::{mapped_file, mapped_file_name, named_config};
+use crate::processes::{groups, mapped_file, mapped_file_name, named_config};
 use crate::systemd::Service;
 
 /// The system service that a control group belongs to.
@@ -32,8 +32,7 @@ fn users(wanted: impl Fn(&MemoryMap) -> bool) -> Result<Vec<Process>> {
 
 /// The name of a process's service or its own, and what decides on powm for it if the system's config does not.
 fn describe(process: &Process, system: &Path) -> Result<(String, Option<String>)> {
-    let groups = process.cgroups().map(|groups| groups.0).unwrap_or_default();
-    let service = groups.iter().find_map(|group| service_of(&group.pathname)?.parse::<Service>().ok());
+    let service = groups(process).find_map(|group| service_of(&group)?.parse::<Service>().ok());
     let name = match &service {
         Some(service) => service.to_string(),
         None => format!("{} (pid {})", process.stat()?.comm.escape_debug(), process.pid),
@@ -60,19 +59,18 @@ fn for_system(libcrypto: Libcrypto, enabled: bool) -> Result<String> {
         false => mapped_file_name(map) == Some(module::FILE_NAME),
     };
     let found: BTreeSet<_> = users(wanted)?.iter().flat_map(|process| describe(process, &system)).collect();
-    let changing: String = found
-        .iter()
-        .filter(|(_, decider)| decider.is_none())
-        .map(|(name, _)| format!("\n  {name}"))
-        .collect();
-    let mut text = match &*changing {
-        "" => "No running program needs a restart.".into(),
-        names => format!("These change over when they next restart. A reload is not enough.{names}"),
-    };
-    for (name, decider) in found.iter().filter(|_| !enabled) {
-        text.extend(decider.iter().map(|decider| format!("\n{name} keeps powm, {decider}.")));
+    let (mut changing, mut keeping) = (String::new(), String::new());
+    for (name, decider) in found {
+        match decider {
+            None => changing += &format!("\n  {name}"),
+            Some(decider) if !enabled => keeping += &format!("\n{name} keeps powm, {decider}."),
+            Some(_) => (),
+        }
     }
-    Ok(text)
+    Ok(match &*changing {
+        "" => format!("No running program needs a restart.{keeping}"),
+        names => format!("These change over when they next restart. A reload is not enough.{names}{keeping}"),
+    })
 }
 
 pub(super) fn advice(scope: &Scope, libcrypto: Libcrypto, enabled: bool) -> String {

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 use bstr::ByteSlice;
 
+use super::diversion;
 use super::edit::{Draft, Edit};
-use super::own_environment::Server;
+use super::own_environment::{Server, configs_passed_on};
 use super::reach::Reach;
 use crate::config::{self, marked, wrapper};
 use crate::libcrypto::Libcrypto;
@@ -39,8 +40,11 @@ fn drop_in_text(config: &Path) -> Vec<u8> {
 }
 
 fn settings(unit_file: &[u8]) -> Vec<&[u8]> {
-    let lines = unit_file.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
-    lines.filter(|line| !line.is_empty() && !line.starts_with(b"#")).collect()
+    unit_file
+        .lines()
+        .map(<[u8]>::trim_ascii)
+        .filter(|line| !line.is_empty() && !line.starts_with(b"#"))
+        .collect()
 }
 
 /// The services that have a config of powm's, by the names under which they got it.
@@ -55,15 +59,13 @@ pub fn is_config(path: &Path) -> bool {
 
 /// Those whose config has a block.
 pub fn enabled() -> Result<Vec<Service>> {
-    Ok(known()?
-        .into_iter()
-        .filter(|service| configs(service).iter().any(|file| config::has_block(file)))
-        .collect())
+    let has_block = |service: &Service| configs(service).iter().any(|file| config::has_block(file));
+    Ok(known()?.into_iter().filter(has_block).collect())
 }
 
 /// A template stands for its instances, and so does a unit that only starts them, as Debian's PostgreSQL has.
 pub fn has_instances(service: &Service) -> bool {
-    service.is_template() || service.instance().is_none() && Server::of_unit(service.family()).is_some()
+    service.is_template() || service.instance().is_none() && Server::of_unit(service).is_some()
 }
 
 /// Whether `service` is `wider` under any name, or one of its instances.
@@ -83,7 +85,7 @@ fn ensure_reaches(service: &Service, base: &Path) -> Result<()> {
         known()?.into_iter().filter(|other| is_within(other, service) || is_within(service, other));
     let ours = relatives.chain([service.clone()]).flat_map(|other| configs(&other)).collect();
     let [config, _] = configs(service);
-    let reach = Reach { config, base: base.into(), ours };
+    let reach = Reach { config, base: base.into(), real_base: diversion::real_config(base)?, ours };
     reach.ensure_is_as_readable_as_base()?;
     if !systemd::is_running() {
         eprintln!(
@@ -111,10 +113,7 @@ pub fn to_enable(service: &Service, libcrypto: Libcrypto) -> Result<Draft> {
     drop_in_edit.set(Some(text));
 
     ensure_reaches(service, &base)?;
-    let named = match Server::of_unit(service.family()) {
-        Some(server) => server.configs_passed_on(service, &paths)?,
-        None => Vec::new(),
-    };
+    let named = configs_passed_on(service)?;
 
     let (mut config, mut former) = (Edit::open(&paths[0])?, Edit::open(&paths[1])?);
     let owners = marked::split(former.text())?.owners;

@@ -1,6 +1,7 @@
 //! The system's config, where a diversion keeps the block out of the file that dpkg tracks.
 
 use anyhow::{Result, ensure};
+use bstr::ByteSlice;
 
 use super::diversion::{Diversion, real_config};
 use super::edit::{Draft, Edit};
@@ -21,7 +22,7 @@ pub fn to_enable(diversion: Diversion) -> Result<Draft> {
     let mut text = if config.exists() { config.text().into() } else { wrapper::including(&path)? };
     let parts = marked::split(real.text())?;
     if !parts.block.is_empty() {
-        let lines = parts.owners.split_inclusive(|&byte| byte == b'\n');
+        let lines = parts.owners.lines_with_terminator();
         let (settings, rest): (Vec<_>, Vec<_>) = lines.partition(|line| is_setting_of_powm(line));
         text.extend(settings.iter().flat_map(|line| [line.trim_ascii(), b"\n"].concat()));
         real.set(Some(rest.concat()));

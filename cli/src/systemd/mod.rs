@@ -9,7 +9,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use procfs::process::{Process, all_processes};
 
-use crate::tool;
+use crate::{processes::groups, tool};
 pub use environment::Assignment;
 pub use name::Service;
 
@@ -75,9 +75,8 @@ impl Unit {
     pub fn processes(&self) -> Result<Vec<Process>> {
         let (main, group) = (self.value("MainPID").parse().unwrap_or(0), self.value("ControlGroup"));
         let is_member = |process: &Process| {
-            let groups = process.cgroups().map(|groups| groups.0).unwrap_or_default();
             process.pid == main
-                || !group.is_empty() && groups.iter().any(|own| Path::new(&own.pathname).starts_with(group))
+                || !group.is_empty() && groups(process).any(|own| Path::new(&own).starts_with(group))
         };
         Ok(all_processes()?.flatten().filter(is_member).collect())
     }

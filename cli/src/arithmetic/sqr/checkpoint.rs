@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::fs::{self, File, TryLockError};
-use std::io::{ErrorKind, Read as _};
+use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt as _;
 use std::path::{self, Path, PathBuf};
 
@@ -105,9 +105,7 @@ impl Checkpoint {
                 metadata => ensure!(metadata?.is_file(), "it is not a regular file"),
             }
             self.hold()?;
-            let mut bytes = Vec::new();
-            File::open(&self.path)?.take(MAX_BYTES).read_to_end(&mut bytes)?;
-            take(&bytes).map(Some)
+            take(&files::read_start(&self.path, MAX_BYTES)?).map(Some)
         };
         read().with_context(|| self.refusal())
     }
