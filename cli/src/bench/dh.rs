@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
+use super::keys::Keys;
 use super::race::{Contestant, repeat};
-use super::row::{Action, Row, TURN, Usage};
+use super::row::{Action, Family, Row, TURN, Usage};
 use crate::libcrypto::{Context, Key, KeyContext, Part};
 
 /// Exchanges take turns with this many peers, so that no branch predictor learns one's value.
 const PEERS: usize = 32;
 
-#[derive(Clone)]
 pub enum Group {
     Named(CString),
     /// PKCS #3 parameters in DER.
@@ -21,6 +21,14 @@ pub enum Group {
 }
 
 impl Group {
+    /// The row's named group, or else a new one.
+    pub fn new(row: Row, keys: &mut Keys) -> Result<Self> {
+        Ok(match row.family {
+            Family::Ffdhe => Self::Named(CString::new(format!("ffdhe{}", row.bits))?),
+            _ => Self::Custom(keys.dh(row.bits)),
+        })
+    }
+
     fn generator(&self, context: Context) -> Result<KeyContext> {
         match self {
             Self::Named(name) => KeyContext::generator(context, c"DH", name),
@@ -82,33 +90,29 @@ impl Party {
     }
 }
 
-pub struct Dh<Groups> {
+pub struct Dh {
     row: Row,
     context: Context,
     stock: Context,
-    next_group: Groups,
+    keys: Keys,
     /// The latest call was by the first.
     parties: VecDeque<Party>,
     calls: usize,
 }
 
-impl<Groups: FnMut() -> Group> Dh<Groups> {
-    /// Works in `context`, with peers in `stock`.
-    pub fn new(
-        row: Row,
-        context: Context,
-        stock: Context,
-        group: &Group,
-        mut next_group: Groups,
-    ) -> Result<Self> {
+impl Dh {
+    /// Works in `context`, with peers in `stock`. Any groups after the first come from `keys`.
+    pub fn new(row: Row, context: Context, stock: Context, first: &Group, mut keys: Keys) -> Result<Self> {
         let peers = if row.action == Action::Exchange && row.usage == Usage::Warm { PEERS } else { 1 };
-        let groups = [group.clone()].into_iter().chain((1..row.key_count()).map(|_| next_group()));
-        let parties = groups.map(|group| Party::new(&group, context, stock, peers)).collect::<Result<_>>()?;
-        Ok(Self { row, context, stock, next_group, parties, calls: 0 })
+        let mut parties = VecDeque::from([Party::new(first, context, stock, peers)?]);
+        for _ in 1..row.key_count() {
+            parties.push_back(Party::new(&Group::new(row, &mut keys)?, context, stock, peers)?);
+        }
+        Ok(Self { row, context, stock, keys, parties, calls: 0 })
     }
 
     fn time_first_use(&mut self) -> Result<Duration> {
-        let (group, party) = ((self.next_group)(), &mut self.parties[0]);
+        let (group, party) = (Group::new(self.row, &mut self.keys)?, &mut self.parties[0]);
         *party = Party::new(&group, self.context, self.stock, 1)?;
         let clock = Instant::now();
         if self.row.usage == Usage::Load {
@@ -119,7 +123,7 @@ impl<Groups: FnMut() -> Group> Dh<Groups> {
     }
 }
 
-impl<Groups: FnMut() -> Group> Contestant for Dh<Groups> {
+impl Contestant for Dh {
     fn time(&mut self, calls: u32) -> Result<Duration> {
         if matches!(self.row.usage, Usage::Once | Usage::Load) {
             return (0..calls).map(|_| self.time_first_use()).sum();

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-use super::keys::KeyPair;
+use super::keys::{KeyPair, Keys};
 use super::race::{Contestant, repeat};
-use super::row::{Action, Row, TURN, Usage};
+use super::row::{Action, Family, Row, TURN, Usage};
 use crate::libcrypto::{Context, Key, KeyContext, Part};
 
 /// What is signed, as a SHA-256 digest, or encrypted.
@@ -62,35 +62,44 @@ impl Case {
         };
         Ok(Self { pair, input })
     }
+
+    /// One with a new key. Neither side shares anything between RSA key objects, so decoding again makes one.
+    fn next(&self, row: Row, stock: Context, keys: &mut Keys) -> Result<Self> {
+        if row.family == Family::Dsa {
+            Self::new(stock, keys.dsa(row.bits)?, row.action)
+        } else {
+            Ok(self.clone())
+        }
+    }
 }
 
-pub struct Keyed<Cases> {
+pub struct Keyed {
     row: Row,
     context: Context,
     stock: Context,
-    next_case: Cases,
+    keys: Keys,
     /// The latest call was with the first.
     ready: VecDeque<(Case, KeyContext)>,
     calls: usize,
     answer: Vec<u8>,
 }
 
-impl<Cases: FnMut() -> Result<Case>> Keyed<Cases> {
-    /// Works in `context`, and has its answers checked in `stock`.
-    pub fn new(row: Row, context: Context, stock: Context, case: Case, mut next_case: Cases) -> Result<Self> {
-        let prepare = |case: Result<Case>| {
-            let case = case?;
-            start(&decode(context, &case.pair, row.action)?, row.action).map(|operation| (case, operation))
-        };
-        let cases = [Ok(case)].into_iter().chain((1..row.key_count()).map(|_| next_case()));
-        let ready = cases.map(prepare).collect::<Result<_>>()?;
-        Ok(Self { row, context, stock, next_case, ready, calls: 0, answer: Vec::new() })
+impl Keyed {
+    /// Works in `context`, and has its answers checked in `stock`. Any keys after the first come from `keys`.
+    pub fn new(row: Row, context: Context, stock: Context, first: &Case, mut keys: Keys) -> Result<Self> {
+        let mut ready = VecDeque::new();
+        for index in 0..row.key_count() {
+            let case = if index == 0 { first.clone() } else { first.next(row, stock, &mut keys)? };
+            let operation = start(&decode(context, &case.pair, row.action)?, row.action)?;
+            ready.push_back((case, operation));
+        }
+        Ok(Self { row, context, stock, keys, ready, calls: 0, answer: Vec::new() })
     }
 
     /// The time includes the freeing of the key.
     fn time_first_use(&mut self) -> Result<Duration> {
         let case = &mut self.ready[0].0;
-        *case = (self.next_case)()?;
+        *case = case.next(self.row, self.stock, &mut self.keys)?;
         let before_decoding = Instant::now();
         let key = decode(self.context, &case.pair, self.row.action)?;
         let clock = if self.row.usage == Usage::Load { before_decoding } else { Instant::now() };
@@ -100,7 +109,7 @@ impl<Cases: FnMut() -> Result<Case>> Keyed<Cases> {
     }
 }
 
-impl<Cases: FnMut() -> Result<Case>> Contestant for Keyed<Cases> {
+impl Contestant for Keyed {
     fn time(&mut self, calls: u32) -> Result<Duration> {
         if matches!(self.row.usage, Usage::Once | Usage::Load) {
             return (0..calls).map(|_| self.time_first_use()).sum();

@@ -12,7 +12,6 @@ mod row;
 mod verdict;
 
 use std::cell::RefCell;
-use std::ffi::CString;
 use std::io::Write;
 use std::{env, fs, path::PathBuf, time::Duration};
 
@@ -138,39 +137,26 @@ impl Arena {
         sides.map(audited).collect()
     }
 
-    fn entry<'a>(&'a self, row: Row) -> Result<Entry<'a>> {
-        let (stock, keys) = (self.stock, &self.keys);
-        let dh = |group: Group| -> Entry<'a> {
-            Box::new(move |context| {
-                let mut keys = keys.borrow_mut().fork();
-                let next_group = move || Group::Custom(keys.dh(row.bits));
-                Ok(Box::new(Dh::new(row, context, stock, &group, next_group)?))
-            })
+    fn entry(&self, row: Row) -> Result<Entry<'_>> {
+        let (stock, mut keys) = (self.stock, self.keys.borrow_mut());
+        let fork = || self.keys.borrow_mut().fork();
+        let pair = match row.family {
+            Family::Rsa { primes, e } => keys.rsa(row.bits, primes, e)?,
+            Family::Dsa => keys.dsa(row.bits)?,
+            Family::Ffdhe | Family::Dh => {
+                let group = Group::new(row, &mut keys)?;
+                return Ok(Box::new(move |context| {
+                    Ok(Box::new(Dh::new(row, context, stock, &group, fork())?))
+                }));
+            }
         };
-        Ok(match row.family {
-            Family::Ffdhe => dh(Group::Named(CString::new(format!("ffdhe{}", row.bits))?)),
-            Family::Dh => dh(Group::Custom(keys.borrow_mut().dh(row.bits))),
-            Family::Dsa => {
-                let case = Case::new(stock, keys.borrow_mut().dsa(row.bits)?, row.action)?;
-                Box::new(move |context| {
-                    let mut keys = keys.borrow_mut().fork();
-                    let next_case = move || Case::new(stock, keys.dsa(row.bits)?, row.action);
-                    Ok(Box::new(Keyed::new(row, context, stock, case.clone(), next_case)?))
-                })
-            }
-            Family::Rsa { primes, e } if row.action == Action::Handshake => {
-                let pair = keys.borrow_mut().rsa(row.bits, primes, e)?;
-                Box::new(move |context| Ok(Box::new(Handshakes::new(context, stock, &pair, row.bits)?)))
-            }
-            // Neither side shares anything between RSA key objects, so decoding again makes a new key.
-            Family::Rsa { primes, e } => {
-                let case = Case::new(stock, keys.borrow_mut().rsa(row.bits, primes, e)?, row.action)?;
-                Box::new(move |context| {
-                    let same = case.clone();
-                    Ok(Box::new(Keyed::new(row, context, stock, case.clone(), move || Ok(same.clone()))?))
-                })
-            }
-        })
+        if row.action == Action::Handshake {
+            return Ok(Box::new(move |context| {
+                Ok(Box::new(Handshakes::new(context, stock, &pair, row.bits)?))
+            }));
+        }
+        let case = Case::new(stock, pair, row.action)?;
+        Ok(Box::new(move |context| Ok(Box::new(Keyed::new(row, context, stock, &case, fork())?))))
     }
 
     fn measure(&self, row: Row, time: Duration) -> Result<Figures> {
