@@ -57,28 +57,29 @@ impl Quotient {
         }
         self.rows -= 1;
         let (prime, width) = (self.prime, self.plan.width);
-        let reciprocal = u64::MAX / ((prime[3] >> 32) + 1);
+        let reciprocal = reciprocal(&prime);
         self.remainders.iter_mut().map(move |remainder| divide(remainder, width, &prime, reciprocal))
     }
 }
 
+/// About `2^288 / prime`, and never more.
+pub(super) fn reciprocal(prime: &[u64; 4]) -> u64 {
+    u64::MAX / ((prime[3] >> 32) + 1)
+}
+
 /// Divides `remainder 2^width` by the prime.
 #[inline]
-fn divide(remainder: &mut [u64; 4], width: u64, prime: &[u64; 4], reciprocal: u64) -> usize {
+pub(super) fn divide(remainder: &mut [u64; 4], width: u64, prime: &[u64; 4], reciprocal: u64) -> usize {
     // The estimate has 30 right bits and is never too large, so it is seldom one too small.
     let mut digit = ((u128::from(remainder[3]) * u128::from(reciprocal)) >> (96 - width)) as u64;
-    // Adding `digit (!prime + 1)` subtracts the multiple, and leaves `digit` too much in the top word.
-    let (mut rest, mut carry) = ([0; 5], digit);
-    for i in 0..4 {
-        let shifted = u128::from(remainder[i]) * u128::from(1u64 << width);
-        let total = shifted + u128::from(digit) * u128::from(!prime[i]) + u128::from(carry);
-        (rest[i], carry) = (total as u64, (total >> 64) as u64);
-    }
-    rest[4] = carry - digit;
-    if rest[4] > 0 || rest[..4].iter().rev().ge(prime.iter().rev()) {
+    // Adding `digit (!prime + 1)` subtracts the multiple, and leaves `digit` too much in the word above.
+    let mut rest = [digit, 0, 0, 0];
+    let above = words::add_multiple(&mut rest, remainder, 1 << width)
+        + words::add_multiple(&mut rest, &prime.map(|word| !word), digit);
+    if above > digit || rest.iter().rev().ge(prime.iter().rev()) {
         words::subtract_masked(&mut rest, prime, u64::MAX);
         digit += 1;
     }
-    remainder.copy_from_slice(&rest[..4]);
+    *remainder = rest;
     digit as usize
 }

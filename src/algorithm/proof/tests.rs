@@ -93,6 +93,23 @@ fn proofs_are_those_of_the_definition() {
     }
 }
 
+/// Random proofs almost never meet an estimate that is too small.
+#[test]
+fn a_digit_is_right_on_both_sides_of_each_multiple_of_the_prime() {
+    let in_words = |x: &BigUint| std::array::from_fn(|i| x.iter_u64_digits().nth(i).unwrap_or(0));
+    let ends = [two_to(255) + 95u8, two_to(256) - 189u8, random(&mut Rng::with_seed(1), 256) | two_to(255)];
+    for (prime, width) in ends.iter().flat_map(|prime| [1, 7, 12].map(|width| (prime, width))) {
+        let reciprocal = quotient::reciprocal(&in_words(prime));
+        for below in (1..=1u64 << width).map(|multiple| (prime * multiple - 1u8) >> width) {
+            for start in [&below + 1u8, &below + two_to(200), below].map(|start| start % prime) {
+                let (mut remainder, whole) = (in_words(&start), start << width);
+                let digit = quotient::divide(&mut remainder, width, &in_words(prime), reciprocal);
+                assert_eq!((digit.into(), remainder), (&whole / prime, in_words(&(&whole % prime))));
+            }
+        }
+    }
+}
+
 #[test]
 fn a_proof_holds_for_its_own_claim_alone() {
     let job = Job::new(512, 1000);
