@@ -12,7 +12,10 @@ use std::arch::{asm, x86_64::*};
 pub use crate::kernel::multipliers::strided::select_with_avx2 as select;
 
 pub static FMA_TABLE: Multiplier = Multiplier {
-    suits: |cpu, _, _| cpu.has(Feature::Amd),
+    // On half-width vectors, the strided multiplier overtakes it sooner.
+    suits: |cpu, Shape { count, bits }, _| {
+        cpu.has(Feature::Amd) && !(cpu.has(Feature::HalfWidth) && count * bits >= 6144 && count < 4)
+    },
     pays: |Shape { count, bits }| bits > [576, 384, 0, 0][count - 1],
     tuning: Tuning { wide_windows: true, ..Tuning::SCALAR },
     ..super::TABLE
