@@ -1,7 +1,7 @@
 //! Residues in a kernel's own form.
 
 use crate::error::Error;
-use crate::kernel::words::{Words, checksum};
+use crate::kernel::words::{Words, checksum, hide};
 use std::ops::{Deref, DerefMut, Index, IndexMut, Range};
 
 /// One residue for each of the [`Moduli`](super::Moduli) that made it. It is not fully reduced, so
@@ -25,7 +25,8 @@ impl Slot {
     /// Makes every residue zero, as [`Session::select`](super::Session::select) needs.
     #[inline]
     pub fn clear(&mut self) {
-        self.0.fill(0);
+        // A plain zero would become WebAssembly's `memory.fill`, for which an engine calls out.
+        self.0.fill(if cfg!(target_arch = "wasm32") { hide(0) } else { 0 });
     }
 
     #[inline]

@@ -12,8 +12,11 @@ pub fn select(x: &mut [u64], entries: &[u64], index: [u64; 2]) {
     let mut at = 0;
     while at < x.len() {
         at += match x.len() - at {
-            8.. => scan::<8>(x, entries, at, index),
-            4.. => scan::<4>(x, entries, at, index),
+            8 | 15.. => scan::<8>(x, entries, at, index),
+            7 | 13 | 14 => scan::<7>(x, entries, at, index),
+            6 | 11 | 12 => scan::<6>(x, entries, at, index),
+            5 | 9 | 10 => scan::<5>(x, entries, at, index),
+            4 => scan::<4>(x, entries, at, index),
             3 => scan::<3>(x, entries, at, index),
             2 => scan::<2>(x, entries, at, index),
             _ => scan::<1>(x, entries, at, index),
