@@ -20,6 +20,10 @@ import binary, { withoutRelaxedSimd } from "./binary.js";
 
 const RANGE_ERROR = 1;
 const OTHER_ERROR = 2;
+/** In a browser, the encoder and the decoder take longer to start than it takes to copy so many characters. */
+const SHORT_MESSAGE = 255;
+const encoder = new TextEncoder();
+const decoder = new TextDecoder();
 
 /** @type {Exports | undefined} */
 let instance;
@@ -64,22 +68,22 @@ function memory() {
   return view;
 }
 
-/**
- * Messages are ASCII. In a browser, `TextEncoder` and `TextDecoder` would add a tenth to a short power.
- *
- * @param {string} message
- */
+/** @param {string} message in ASCII */
 function writeMessage(message) {
   const start = wasm().resize_message(message.length) >>> 0;
   if (start === 0) throw new RangeError("out of memory");
   const bytes = memory();
-  for (let i = 0; i < message.length; i++) bytes[start + i] = message.charCodeAt(i);
+  if (message.length > SHORT_MESSAGE) encoder.encodeInto(message, bytes.subarray(start));
+  else for (let i = 0; i < message.length; i++) bytes[start + i] = message.charCodeAt(i);
 }
 
 /** @returns {string} */
 function readMessage() {
   const start = wasm().message_start() >>> 0;
-  return Reflect.apply(String.fromCharCode, null, memory().subarray(start, start + wasm().message_length()));
+  const bytes = memory().subarray(start, start + wasm().message_length());
+  return bytes.length > SHORT_MESSAGE
+    ? decoder.decode(bytes)
+    : Reflect.apply(String.fromCharCode, null, bytes);
 }
 
 /**

@@ -118,7 +118,7 @@ pub struct Arithmetic<D, const K: usize> {
     /// `2^w`
     pub radix: D,
     /// `2^-w`
-    down: D,
+    pub down: D,
     pub bias: D,
     /// 1 in the limbs below `n` of a row's last vector, and 0 in the rest.
     pub keep: D,

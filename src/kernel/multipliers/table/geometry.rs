@@ -71,7 +71,12 @@ impl Geometry {
     pub fn new<D: Doubles>(Shape { count, bits }: Shape) -> Self {
         let limbs = |w: usize| (bits + 53 - w).div_ceil(w);
         let w = (44..=47).rfind(|&w| 5 * (limbs(w) + 3) + 8 <= 4 << (53 - w)).expect("the length is held");
-        let (n, row) = (limbs(w), (limbs(w) * count).next_multiple_of(D::LANES));
+        Self::with_limbs::<D>(count, w, limbs(w))
+    }
+
+    #[inline(always)]
+    pub fn with_limbs<D: Doubles>(count: usize, w: usize, n: usize) -> Self {
+        let row = (n * count).next_multiple_of(D::LANES);
         let pairs = |passes: usize| ((n + 1).div_ceil(passes) + 1).div_ceil(2);
         // With fewer than twelve pairs, the carries of each pass cost more than the cache saves.
         let fits = |&passes: &usize| 16 * pairs(passes) * row <= TABLE_BYTES || pairs(passes) <= 12;

@@ -19,6 +19,8 @@ mod geometry;
 mod product;
 #[cfg(relaxed_simd)]
 mod relaxed_simd;
+#[cfg(relaxed_simd)]
+mod short;
 
 #[cfg(vectors)]
 use avx2 as target;
@@ -195,10 +197,18 @@ impl<const K: usize> Ring for Table<K> {
     }
 
     fn square(&self, x: &mut [u64], temp: &mut [u64]) {
+        #[cfg(relaxed_simd)]
+        if self.replace_if_short::<true>(x, &[], temp) {
+            return;
+        }
         self.replace::<true>(x, &[], [0; MAX_MODULI], temp);
     }
 
     fn multiply(&self, x: &mut [u64], y: &[u64], temp: &mut [u64]) {
+        #[cfg(relaxed_simd)]
+        if self.replace_if_short::<false>(x, y, temp) {
+            return;
+        }
         self.replace::<false>(x, y, [0; MAX_MODULI], temp);
     }
 
