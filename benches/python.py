@@ -1,6 +1,7 @@
-"""Prints the tables of python/README.md. It needs powm, gmpy2 and phe, and a quiet machine."""
+"""Prints the tables of python/README.md, or those that are named. It needs powm, gmpy2 and phe, and a quiet machine."""
 
 import random
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
@@ -79,8 +80,31 @@ def by_size() -> None:
         row(bits, f"{ours:.1f}", *(f"{r:.2f}x" for r in (builtin / ours, gmp / ours, builtin_even / even)))
 
 
-def loop(powers: Powers) -> list[int]:
-    return [powm.pow(*power) for power in powers]
+def public_powers() -> None:
+    exponents = "2", "3", "65537", "64 bits", "as long"
+    header("`pow_vartime` over `gmpy2.powmod`", *exponents)
+    for bits in 64, 128, 192, 256, 512, 1024, 2048, 4096:
+        base, long, mod = numbers(bits)
+        for name, n in ("odd", mod), ("even", mod - 1), ("a power of 2", 1 << bits - 1):
+            calls = [
+                [partial(f, base, exp, n) for f in (powm.pow_vartime, gmpy2.powmod)]
+                for exp in (2, 3, 65537, numbers(64)[1], long)
+            ]
+            times = [race(*pair, seconds=0.15) for pair in calls]
+            row(f"{bits} bits, {name}", *(f"{gmp / ours:.2f}x" + "*" * (gmp < 1) for ours, gmp in times))
+
+
+def short_batches() -> None:
+    header("64 powers to 65537, over a loop", "`pow_batch`", "`pow_batch_vartime`")
+    for bits in 256, 1024, 2048:
+        powers = [(base, 65537, mod) for base, _, mod in map(numbers, [bits] * 64)]
+        pairs = (powm.pow, powm.pow_batch), (powm.pow_vartime, powm.pow_batch_vartime)
+        times = [race(partial(loop, powers, one), partial(batch, powers)) for one, batch in pairs]
+        row(f"{bits} bits", *(f"{plain / batch:.2f}x" for plain, batch in times))
+
+
+def loop(powers: Powers, one: Callable[[int, int, int], int] = powm.pow) -> list[int]:
+    return [one(*power) for power in powers]
 
 
 def in_halves(pool: Executor, powers: Powers) -> list[int]:
@@ -124,5 +148,6 @@ def paillier() -> None:
 
 if __name__ == "__main__":
     print(f"{gmpy2.mp_version()}. The best kernel here is {powm.Modulus(2**2048 - 1).kernel}.")
-    for table in at_2048_bits, by_size, many_powers, paillier:
-        table()
+    for table in at_2048_bits, by_size, public_powers, short_batches, many_powers, paillier:
+        if table.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            table()

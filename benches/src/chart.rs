@@ -1,4 +1,4 @@
-//! Charts of a ratio at each size.
+//! Charts of ratios.
 
 use std::{ops::Range, path::Path};
 
@@ -6,6 +6,9 @@ use anyhow::Result;
 use plotters::prelude::*;
 
 use crate::setup::Cpu;
+
+const BLUE: RGBColor = RGBColor(0, 114, 178);
+const ORANGE: RGBColor = RGBColor(213, 94, 0);
 
 pub struct Panel {
     pub title: String,
@@ -37,7 +40,7 @@ pub fn draw(file: &Path, bits: Range<usize>, ratio: &str, panels: &[Panel]) -> R
             .draw()?;
         chart.draw_series(LineSeries::new([(left, 1.0), (right, 1.0)], BLACK))?;
         for (cpu, points) in &panel.curves {
-            let colour = if *cpu == Cpu::Ifma { RGBColor(0, 114, 178) } else { RGBColor(213, 94, 0) };
+            let colour = if *cpu == Cpu::Ifma { BLUE } else { ORANGE };
             let (points, style) = (points.iter().map(|&(x, y)| (log(x), y)), colour.filled().stroke_width(2));
             (chart.draw_series(LineSeries::new(points, style).point_size(3))?.label(cpu.label()))
                 .legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style));
@@ -45,6 +48,47 @@ pub fn draw(file: &Path, bits: Range<usize>, ratio: &str, panels: &[Panel]) -> R
         (chart.configure_series_labels().position(SeriesLabelPosition::UpperLeft))
             .label_font(("sans-serif", 15))
             .draw()?;
+    }
+    Ok(canvas.present()?)
+}
+
+pub struct Grid {
+    pub title: String,
+    /// The name of each row, and its ratio at each size.
+    pub rows: Vec<(String, Vec<f64>)>,
+}
+
+/// Draws the grids one above another. A cell is the bluer the further it is above 1, and orange below.
+pub fn draw_grids(file: &Path, sizes: &[usize], grids: &[Grid]) -> Result<()> {
+    const NAMES: i32 = 210;
+    const CELL: (i32, i32) = (40, 18);
+    let (width, height) =
+        (NAMES + CELL.0 * sizes.len() as i32 + 10, CELL.1 * (grids[0].rows.len() as i32 + 4));
+    let canvas =
+        SVGBackend::new(file, (width as u32, height as u32 * grids.len() as u32)).into_drawing_area();
+    canvas.fill(&WHITE)?;
+    let font = TextStyle::from(("sans-serif", 14));
+    for (area, grid) in canvas.split_evenly((grids.len(), 1)).iter().zip(grids) {
+        let write = |text: &str, x: i32, row: i32| area.draw_text(text, &font, (x + 4, CELL.1 * row + 3));
+        area.draw_text(&grid.title, &("sans-serif", 20).into(), (4, 8))?;
+        write("bits of the modulus", 0, 2)?;
+        let columns = || (NAMES..).step_by(CELL.0 as usize);
+        columns().zip(sizes).try_for_each(|(x, bits)| write(&bits.to_string(), x, 2))?;
+        for (row, (name, ratios)) in (3..).zip(&grid.rows) {
+            write(name, 0, row)?;
+            for (x, &ratio) in columns().zip(ratios) {
+                let colour = if ratio < 1.0 {
+                    ORANGE.mix(0.2 - 2.0 * ratio.log2().max(-0.4))
+                } else {
+                    BLUE.mix(ratio.log2().min(3.0) / 5.0)
+                };
+                area.draw(&Rectangle::new(
+                    [(x, CELL.1 * row), (x + CELL.0, CELL.1 * (row + 1))],
+                    colour.filled(),
+                ))?;
+                write(&format!("{ratio:.*}", if ratio < 10.0 { 2 } else { 0 }), x, row)?;
+            }
+        }
     }
     Ok(canvas.present()?)
 }

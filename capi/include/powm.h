@@ -9,7 +9,7 @@
  *
  * Time, branches and addresses depend only on the lengths of the numbers and on the position of the
  * modulus's highest set bit, unless the function's name ends in _vartime. So pad a secret to a fixed
- * length. The library wipes its own copies.
+ * length. The library wipes its own copies, except in the functions for public numbers.
  *
  * An object keeps no pointer to what it was made from. Any number of threads may use it at once,
  * unless it is a powm_prover.
@@ -293,7 +293,7 @@ powm_status powm_invert(const powm_modulus *modulus,
                         size_t value_len);
 
 /**
- * As powm_invert, for any modulus.
+ * As powm_invert and several times as fast, for a public value and any public modulus.
  */
 powm_status powm_invert_vartime(const powm_modulus *modulus,
                                 uint8_t *out,
@@ -350,6 +350,21 @@ powm_status powm_multi_pow_vartime(const powm_modulus *modulus,
                                    size_t count);
 
 /**
+ * `out = base^exponent` modulo `n`, for public numbers. `n` has 1 to 65536 bits, and may be even.
+ *
+ * This is the fastest way to one power, as it sets up only what that power repays. Its time depends on all
+ * three numbers, and it wipes nothing. On a 64-bit CPU it allocates nothing while each has at most 64 bytes.
+ */
+powm_status powm_mod_pow_vartime(uint8_t *out,
+                                 size_t out_len,
+                                 const uint8_t *base,
+                                 size_t base_len,
+                                 const uint8_t *exponent,
+                                 size_t exponent_len,
+                                 const uint8_t *n,
+                                 size_t n_len);
+
+/**
  * Sets `*is_prime` to 1 if `n` is prime, and to 0 if not or after an error. Whoever chose `n`, a
  * composite passes with a chance of at most 2^-128. It has at most 65536 bits.
  *
@@ -357,6 +372,12 @@ powm_status powm_multi_pow_vartime(const powm_modulus *modulus,
  * words of zeros `n - 1` ends in. For a composite it also shows which test failed.
  */
 powm_status powm_is_prime(int *is_prime, const uint8_t *n, size_t n_len, const powm_prime_options *options);
+
+/**
+ * As powm_is_prime, by the Baillie-PSW test, for a public `n`. No composite is known to pass, and none below
+ * 2^64 does. It takes about three powers, where powm_is_prime takes 65, and no random bytes.
+ */
+powm_status powm_is_probable_prime_vartime(int *is_prime, const uint8_t *n, size_t n_len);
 
 /**
  * A random prime of exactly `bits` bits, from 2 to 16384, with the same chance for each. From 33 bits

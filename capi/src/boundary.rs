@@ -107,6 +107,16 @@ impl Output {
         };
         Ok(number.write_be_bytes(bytes)?)
     }
+
+    /// Writes a number that has no more bytes than the buffer.
+    pub fn write_bytes(&self, number: &[u8]) {
+        let zeros = self.len.checked_sub(number.len()).expect("the number fits");
+        // SAFETY: the promise made to `new`, and `number` is our own.
+        unsafe {
+            self.bytes.write_bytes(0, zeros);
+            self.bytes.add(zeros).copy_from_nonoverlapping(number.as_ptr(), number.len());
+        }
+    }
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod crt_modulus;
 mod fixed_base;
 mod modulus;
 mod multi_pow;
+mod one_call;
 mod primes;
 mod proof;
 /// cbindgen:ignore

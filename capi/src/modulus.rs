@@ -149,7 +149,7 @@ pub unsafe extern "C" fn powm_invert(
     }
 }
 
-/// As powm_invert, for any modulus.
+/// As powm_invert and several times as fast, for a public value and any public modulus.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn powm_invert_vartime(
     modulus: *const Modulus,

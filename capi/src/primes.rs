@@ -79,9 +79,31 @@ pub unsafe extern "C" fn powm_is_prime(
     options: *const PrimeOptions,
 ) -> Status {
     // SAFETY: the header's contract.
+    unsafe { test(is_prime, (n, n_len), |n| with_options(options, |primes| primes.is_prime(n))) }
+}
+
+/// As powm_is_prime, by the Baillie-PSW test, for a public `n`. No composite is known to pass, and none below
+/// 2^64 does. It takes about three powers, where powm_is_prime takes 65, and no random bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn powm_is_probable_prime_vartime(
+    is_prime: *mut c_int,
+    n: *const u8,
+    n_len: usize,
+) -> Status {
+    // SAFETY: the header's contract.
+    unsafe { test(is_prime, (n, n_len), |n| Ok(powm::is_probable_prime_vartime(n)?)) }
+}
+
+/// The pointers are null or valid.
+unsafe fn test(
+    is_prime: *mut c_int,
+    (n, n_len): (*const u8, usize),
+    verdict: impl FnOnce(&Number) -> Result<bool>,
+) -> Status {
+    // SAFETY: the caller's promise.
     guard(|| unsafe {
         object(is_prime)?;
-        let verdict = number(n, n_len).and_then(|n| with_options(options, |primes| primes.is_prime(&n)));
+        let verdict = number(n, n_len).and_then(|n| verdict(&n));
         is_prime.write((verdict == Ok(true)).into());
         verdict.map(drop)
     })

@@ -3,7 +3,7 @@
 #![no_main]
 
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
-use powm::{FixedBase, FixedBaseVartime, Kernel, Modulus, Number, OddModulus, pow_batch};
+use powm::{FixedBase, FixedBaseVartime, Kernel, Modulus, Number, OddModulus, mod_pow_vartime, pow_batch};
 use powm_fuzz::Integer;
 
 /// Runs of one byte, so that a short input can make the long strings of ones that stress carries.
@@ -29,7 +29,7 @@ fn number(bytes: &[u8]) -> Number {
 }
 
 fn compare(input: &mut Unstructured) -> Result<()> {
-    let (kernel, way) = (*input.choose(Kernel::ALL)?, input.int_in_range(0..=7)?);
+    let (kernel, way) = (*input.choose(Kernel::ALL)?, input.int_in_range(0..=9)?);
     // Half the moduli have at most 2,048 bits, and few reach the limit.
     let longest =
         *input.choose(&[16, 64, 128, 128, 128, 256, 256, 256, 520, 520, 520, 520, 1024, 1024, 2048, 8192])?;
@@ -40,7 +40,10 @@ fn compare(input: &mut Unstructured) -> Result<()> {
     // The first four ways are batches of one to four powers.
     for _ in 0..if way < 4 { way + 1 } else { 1 } {
         let mut modulus = bytes(input, len)?;
-        modulus[len - 1] |= u8::from(way != 7 || modulus.iter().all(|&byte| byte == 0));
+        if way >= 7 {
+            modulus[input.int_in_range(1..=len)?..].fill(0);
+        }
+        modulus[len - 1] |= u8::from(way < 7 || modulus.iter().all(|&byte| byte == 0));
         powers.push([modulus, bytes(input, base_len)?, bytes(input, exponent_len)?]);
     }
     let numbers: Vec<_> = powers.iter().map(|power| power.each_ref().map(|bytes| number(bytes))).collect();
@@ -57,7 +60,11 @@ fn compare(input: &mut Unstructured) -> Result<()> {
         6 => {
             FixedBaseVartime::new(&odd(n), base, bits, budget).unwrap().pow_vartime(exponent).map(|x| vec![x])
         }
-        _ => Modulus::with_kernel_vartime(n, kernel).unwrap().pow_vartime(base, exponent).map(|x| vec![x]),
+        7 => Modulus::with_kernel_vartime(n, kernel).unwrap().pow_vartime(base, exponent).map(|x| vec![x]),
+        _ => {
+            let ([n, base, exponent], mut out) = (&powers[0], vec![0; len]);
+            mod_pow_vartime(&mut out, base, exponent, n).map(|()| vec![number(&out)])
+        }
     };
     for (result, power) in results.unwrap().iter().zip(&powers) {
         let [n, base, exponent] = power.each_ref().map(|bytes| Integer::new(bytes));

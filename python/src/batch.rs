@@ -4,24 +4,18 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 
-use powm::{Error, Modulus, Number};
+use powm::Error;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::call::Call;
 use crate::int::{self, Int};
-use crate::power::{self, Power};
 use crate::work::{self, Cost};
 
 /// A few full vectors: enough to fill the lanes, and little enough to share out evenly.
 const LONGEST_SHARE: usize = 16;
 
-struct Job {
-    /// Its place in the caller's list.
-    index: usize,
-    power: Power,
-    modulus: Number,
-    result: Option<Number>,
-}
+type Compute = fn(&mut [&mut Call]) -> Result<(), Error>;
 
 /// `[pow(base, exp, mod) for base, exp, mod in powers]`, several at a time in vector lanes.
 ///
@@ -34,47 +28,73 @@ pub fn pow_batch<'py>(
     threads: isize,
     progress: Option<Py<PyAny>>,
 ) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    run(powers, threads, progress, |calls| in_lanes_or(calls, |_| true, Call::compute))
+}
+
+/// A faster `pow_batch` for public numbers, as `pow_vartime` is a faster `pow`.
+#[pyfunction]
+#[pyo3(signature = (powers, *, threads = 1, progress = None))]
+pub fn pow_batch_vartime<'py>(
+    powers: &Bound<'py, PyAny>,
+    threads: isize,
+    progress: Option<Py<PyAny>>,
+) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    fn is_repaid(call: &Call) -> bool {
+        powm::internal::lanes_repay(call.bits().0, call.bits().1)
+    }
+    run(powers, threads, progress, |calls| in_lanes_or(calls, is_repaid, Call::compute_vartime))
+}
+
+fn run<'py>(
+    powers: &Bound<'py, PyAny>,
+    threads: isize,
+    progress: Option<Py<PyAny>>,
+    compute: Compute,
+) -> PyResult<Vec<Bound<'py, PyAny>>> {
     let threads = usize::try_from(threads).ok().filter(|threads| (1..=1024).contains(threads));
     let threads = threads.ok_or_else(|| PyValueError::new_err("threads must be from 1 to 1024"))?;
-    let (py, mut jobs, mut order) = (powers.py(), Vec::new(), Vec::new());
+    let (py, mut calls) = (powers.py(), Vec::new());
     let moduli: Vec<Int> = int::each(powers, |item| {
         let [base, exp, modulus] = int::unpack(&item, "(base, exp, mod)")?;
-        let (power, magnitude) = power::parse(&base, &exp, &modulus)?;
-        order.push((int::padded(modulus.bits), int::padded(exp.bits)));
-        jobs.push(Job { index: jobs.len(), power, modulus: magnitude, result: None });
+        calls.push(Call::new(&base, &exp, &modulus)?);
         Ok(modulus)
     })?;
-    let longest = order.iter().fold(0, |longest, lengths| lengths.0.max(longest));
-    let cost = Cost::of(longest, jobs.iter().map(|job| 16 + job.power.multiplications()).sum());
+    let longest = calls.iter().fold(0, |longest, call| call.bits().0.max(longest));
+    let cost = Cost::of(longest, calls.iter().map(|call| 16 + call.bits().1).sum());
     work::run_with_progress(py, cost, progress, || {
         // Neighbours share a vector if their moduli are alike, and wait for the longest exponent.
-        jobs.sort_by_key(|job| order[job.index]);
-        share_out(&mut jobs, threads)?;
-        jobs.sort_by_key(|job| job.index);
-        Ok(())
+        let mut sorted = Vec::from_iter(&mut calls);
+        sorted.sort_by_key(|call| call.bits());
+        share_out(&mut sorted, threads, compute)
     })?;
-    let results = jobs.iter().flat_map(|job| &job.result).zip(&moduli);
-    results
-        .map(|(result, modulus)| py.check_signals().and_then(|()| power::signed(result, modulus)))
+    calls
+        .iter_mut()
+        .zip(&moduli)
+        .map(|(call, modulus)| py.check_signals().and_then(|()| call.answer(modulus)))
         .collect()
 }
 
-fn compute(jobs: &mut [Job]) -> Result<(), Error> {
-    let set_up = |job: &Job| work::look().and_then(|()| Modulus::new_vartime(&job.modulus));
-    let moduli = jobs.iter().map(set_up).collect::<Result<Vec<_>, _>>()?;
-    let (mut odd, mut places) = (Vec::new(), Vec::new());
-    for (Job { power, result, .. }, modulus) in jobs.iter_mut().zip(&moduli) {
-        match modulus.as_odd() {
-            Some(odd_modulus) => {
-                odd.push((odd_modulus, power.base(modulus)?, &power.exponent));
-                places.push(result);
-            }
-            None => *result = Some(power.compute(modulus)?),
+/// Puts the calls that suit the lanes and `want` them there, and does each of the others `alone`.
+fn in_lanes_or(
+    calls: &mut [&mut Call],
+    want: impl Fn(&Call) -> bool,
+    alone: fn(&mut Call) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let (mut numbers, mut waiting) = (Vec::new(), Vec::new());
+    work::look()?;
+    for call in calls {
+        if call.suits_lanes() && want(call) {
+            numbers.push(call.numbers()?);
+            waiting.push(call);
+        } else {
+            alone(call)?;
         }
     }
-    let powers: Vec<_> = odd.iter().map(|(modulus, base, exponent)| (*modulus, &**base, *exponent)).collect();
-    places.into_iter().zip(powm::pow_batch(&powers)?).for_each(|(place, result)| *place = Some(result));
-    Ok(())
+    if waiting.is_empty() {
+        return Ok(());
+    }
+    let results = powm::internal::pow_batch_of_numbers(&numbers)?;
+    waiting.into_iter().zip(&results).try_for_each(|(call, result)| call.set_result(result))
 }
 
 /// Tells the helpers to give up, however the calling thread leaves.
@@ -88,7 +108,7 @@ impl Drop for Abandon {
 
 /// The threads are new for each call, as a pool would not survive the fork of `multiprocessing`. The
 /// calling thread only waits, so that it can heed signals.
-fn share_out(jobs: &mut [Job], threads: usize) -> Result<(), Error> {
+fn share_out(jobs: &mut [&mut Call], threads: usize, compute: Compute) -> Result<(), Error> {
     let mut shares = jobs.chunks_mut(jobs.len().div_ceil(threads).clamp(1, LONGEST_SHARE));
     let threads = threads.min(shares.len());
     if threads <= 1 {

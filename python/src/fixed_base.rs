@@ -53,7 +53,7 @@ impl FixedBase {
         let multiplications = if exp.bits > self.exponent_bits { exp.bits } else { self.exponent_bits / 4 };
         self.modulus.get().answer(py, multiplications, |modulus| {
             let power = self.table.pow(&exponent)?;
-            if is_inverse { modulus.invert_vartime(&power) } else { Ok(power) }
+            if is_inverse { modulus.invert_secret(&power) } else { Ok(power) }
         })
     }
 

@@ -1,4 +1,6 @@
-//! Python's integers to and from the crate's numbers, by the stable ABI alone.
+//! Python's integers to and from the crate's numbers.
+
+use std::ops::{Deref, DerefMut};
 
 use powm::{Error, Number};
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -7,6 +9,7 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyInt};
 use pyo3::{Borrowed, intern};
 
+use crate::digits::Layout;
 use crate::work::exception;
 
 pub const MAX_BITS: usize = 65_536;
@@ -28,8 +31,14 @@ impl<'py> FromPyObject<'_, 'py> for Int<'py> {
             true => argument.to_owned(),
             false => INDEX.import(py, "operator", "index")?.call1((argument,))?,
         };
-        let bits = value.call_method0(intern!(py, "bit_length"))?.extract()?;
-        Ok(Self { is_negative: value.lt(0)?, bits, value })
+        let (is_negative, bits) = match Layout::of(py)? {
+            Some(layout) => {
+                let (is_negative, digits) = layout.read(value.cast()?);
+                (is_negative, digits.bits())
+            }
+            None => (value.lt(0)?, value.call_method0(intern!(py, "bit_length"))?.extract()?),
+        };
+        Ok(Self { value, is_negative, bits })
     }
 }
 
@@ -43,11 +52,30 @@ impl<'py> Int<'py> {
         self.value.py()
     }
 
+    pub fn byte_len(&self) -> usize {
+        padded(self.bits) / 8
+    }
+
+    /// Writes to [`Self::byte_len`] zeroed bytes, most significant first.
+    pub fn write_magnitude(&self, out: &mut [u8]) -> PyResult<()> {
+        let py = self.py();
+        match Layout::of(py)? {
+            Some(layout) => layout.read(self.value.cast()?).1.write(out),
+            None => {
+                let bytes = self
+                    .value
+                    .abs()?
+                    .call_method1(intern!(py, "to_bytes"), (out.len(), intern!(py, "big")))?;
+                out.copy_from_slice(bytes.cast::<PyBytes>()?.as_bytes());
+            }
+        }
+        Ok(())
+    }
+
     pub fn magnitude(&self) -> PyResult<Number> {
-        let (py, len) = (self.py(), padded(self.bits) / 8);
-        let value = if self.is_negative { &self.value.neg()? } else { &self.value };
-        let bytes = value.call_method1(intern!(py, "to_bytes"), (len, intern!(py, "big")))?;
-        Number::from_be_bytes(bytes.cast::<PyBytes>()?.as_bytes()).map_err(exception)
+        let mut bytes = zeros(self.byte_len())?;
+        self.write_magnitude(&mut bytes)?;
+        Number::from_be_bytes(&bytes).map_err(exception)
     }
 
     /// The value, of an argument with this name that must not be negative.
@@ -75,28 +103,72 @@ impl<'py> Int<'py> {
         }
     }
 
-    /// The magnitude of a modulus. One past the limit is refused before it is copied.
+    /// A modulus past the limit is refused before it is copied.
+    pub fn check_fits_modulus(&self) -> PyResult<()> {
+        if self.bits > MAX_BITS { Err(exception(Error::ModulusTooLarge)) } else { Ok(()) }
+    }
+
+    /// The magnitude of a modulus.
     pub fn modulus(&self) -> PyResult<Number> {
-        if self.bits > MAX_BITS { Err(exception(Error::ModulusTooLarge)) } else { self.magnitude() }
+        self.check_fits_modulus()?;
+        self.magnitude()
+    }
+
+    /// The remainder modulo a number that is not zero, unless the crate can take this one as it is.
+    pub fn reduced(&self, modulus: &Bound<'py, PyAny>) -> PyResult<Option<Self>> {
+        // A huge number takes long to reduce, and Python's division heeds signals.
+        let is_needed = self.is_negative || self.bits > 2 * MAX_BITS;
+        is_needed.then(|| self.value.rem(modulus.abs()?)?.extract()).transpose()
     }
 
     /// A number that is congruent modulo `modulus`, which is not zero.
     pub fn congruent(&self, modulus: &Bound<'py, PyAny>) -> PyResult<Number> {
-        // A huge number takes long to reduce, and Python's division heeds signals.
-        if self.is_negative || self.bits > 2 * MAX_BITS {
-            return self.value.rem(modulus.abs()?)?.extract::<Self>()?.magnitude();
-        }
-        self.magnitude()
+        self.reduced(modulus)?.as_ref().unwrap_or(self).magnitude()
+    }
+}
+
+/// Bytes that are wiped on drop, as they may be a secret's.
+pub struct Bytes(Vec<u8>);
+
+impl Drop for Bytes {
+    fn drop(&mut self) {
+        self.0.fill(0);
+        zeroize::optimization_barrier(&*self.0);
+    }
+}
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl DerefMut for Bytes {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        &mut self.0
+    }
+}
+
+pub fn zeros(len: usize) -> PyResult<Bytes> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(len).map_err(|error| exception(error.into()))?;
+    bytes.resize(len, 0);
+    Ok(Bytes(bytes))
+}
+
+pub fn from_bytes<'py>(py: Python<'py>, bytes: &[u8]) -> PyResult<Bound<'py, PyAny>> {
+    match Layout::of(py)? {
+        Some(layout) => layout.create(py, bytes),
+        None => py
+            .get_type::<PyInt>()
+            .call_method1(intern!(py, "from_bytes"), (PyBytes::new(py, bytes), intern!(py, "big"))),
     }
 }
 
 pub fn from_number<'py>(py: Python<'py>, number: &Number) -> PyResult<Bound<'py, PyAny>> {
-    static FROM_BYTES: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    let from_bytes =
-        FROM_BYTES.get_or_try_init(py, || py.get_type::<PyInt>().getattr("from_bytes").map(Bound::unbind))?;
-    let bytes =
-        PyBytes::new_with(py, number.byte_len(), |out| number.write_be_bytes(out).map_err(exception))?;
-    from_bytes.bind(py).call1((bytes, intern!(py, "big")))
+    from_bytes(py, &Bytes(number.to_be_bytes()))
 }
 
 /// Converts each item of an iterable. A signal ends even an endless one.

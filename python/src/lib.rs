@@ -1,9 +1,12 @@
 //! The Python module. Doc comments of exported items are their docstrings.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod batch;
+mod call;
 mod crt;
+#[allow(unsafe_code)]
+mod digits;
 mod fixed_base;
 mod int;
 mod modulus;
@@ -17,14 +20,14 @@ mod module {
 
     #[pymodule_export]
     use crate::{
-        batch::pow_batch,
+        batch::{pow_batch, pow_batch_vartime},
+        call::{pow, pow_vartime},
         crt::{CrtKey, CrtModulus},
         fixed_base::FixedBase,
         modulus::Modulus,
-        power::pow,
         primes::{
             generate_prime, generate_prime_vartime, generate_rsa_primes, generate_safe_prime,
-            generate_safe_prime_vartime, is_prime,
+            generate_safe_prime_vartime, is_prime, is_probable_prime_vartime,
         },
     };
 

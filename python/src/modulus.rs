@@ -114,7 +114,7 @@ impl Modulus {
     /// As `pow(value, -1)`.
     fn invert<'py>(&self, value: Int<'py>) -> Answer<'py> {
         let number = self.congruent(&value)?;
-        self.answer(value.py(), 0, |modulus| modulus.invert_vartime(&number))
+        self.answer(value.py(), 0, |modulus| modulus.invert_secret(&number))
     }
 
     /// `pow(base, 2 ** count)`, by `count` squarings one after another.

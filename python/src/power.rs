@@ -1,17 +1,16 @@
-//! One power, with the built-in's rules for signs.
+//! A base and an exponent that may be negative.
 
 use std::borrow::Cow;
 
 use powm::{Error, Modulus, Number};
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::int::{self, Int};
-use crate::work::{self, Cost};
+use crate::int::Int;
+use crate::work;
 
 /// `base^exponent`, or for a negative exponent the same power of the base's inverse.
 pub struct Power {
-    base: Number,
+    pub base: Number,
     pub exponent: Number,
     pub is_inverse: bool,
 }
@@ -31,7 +30,7 @@ impl Power {
             return Ok(Cow::Borrowed(&self.base));
         }
         work::look()?;
-        modulus.invert_vartime(&self.base).map(Cow::Owned)
+        modulus.invert_secret(&self.base).map(Cow::Owned)
     }
 
     /// In constant time if the modulus is odd, as the inverse is.
@@ -42,38 +41,4 @@ impl Power {
     pub fn multiplications(&self) -> usize {
         8 * self.exponent.byte_len()
     }
-}
-
-/// The power that the built-in's arguments ask for, and the magnitude of their modulus.
-pub fn parse<'py>(base: &Int<'py>, exp: &Int, modulus: &Int<'py>) -> PyResult<(Power, Number)> {
-    if modulus.bits == 0 {
-        return Err(PyValueError::new_err("pow() 3rd argument cannot be 0"));
-    }
-    let magnitude = modulus.modulus()?;
-    Ok((Power::new(base, exp, &modulus.value)?, magnitude))
-}
-
-/// A result has the sign of its modulus.
-pub fn signed<'py>(result: &Number, modulus: &Int<'py>) -> PyResult<Bound<'py, PyAny>> {
-    let result = int::from_number(modulus.py(), result)?;
-    if modulus.is_negative { result.rem(&modulus.value) } else { Ok(result) }
-}
-
-/// `base ** exp % mod`, with the result or the exception of the built-in `pow`.
-///
-/// Without a modulus the built-in does the work. With one, each argument goes through `operator.index`
-/// first, and a modulus past 65,536 bits is a `ValueError`.
-#[pyfunction]
-#[pyo3(signature = (base, exp, r#mod = None))]
-pub fn pow<'py>(
-    base: &Bound<'py, PyAny>,
-    exp: &Bound<'py, PyAny>,
-    r#mod: Option<Int<'py>>,
-) -> PyResult<Bound<'py, PyAny>> {
-    let py = base.py();
-    let Some(modulus) = r#mod else { return base.pow(exp, py.None()) };
-    let (base, exp): (Int, Int) = (base.extract()?, exp.extract()?);
-    let (power, magnitude) = parse(&base, &exp, &modulus)?;
-    let cost = Cost::of(modulus.bits, power.multiplications());
-    signed(&work::run(py, cost, || power.compute(&Modulus::new_vartime(&magnitude)?))?, &modulus)
 }

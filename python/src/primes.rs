@@ -17,15 +17,34 @@ fn generate<'py>(
     int::from_number(py, &work::run_with_progress(py, Cost::LONG, progress, || search(bits))?)
 }
 
-/// Whether `n` is prime. Whoever chose it, a composite passes with a chance of at most 2 ** -128.
-#[pyfunction]
-#[pyo3(signature = (n, *, progress = None))]
-pub fn is_prime(n: Int, progress: Progress) -> PyResult<bool> {
+/// Runs a test that costs about so many powers.
+fn test(
+    n: &Int,
+    progress: Progress,
+    powers: usize,
+    test: fn(&Number) -> Result<bool, Error>,
+) -> PyResult<bool> {
     if n.is_negative {
         return Ok(false);
     }
     let number = n.modulus()?;
-    work::run_with_progress(n.py(), Cost::of(n.bits, 64 * n.bits), progress, || powm::is_prime(&number))
+    work::run_with_progress(n.py(), Cost::of(n.bits, powers * n.bits), progress, || test(&number))
+}
+
+/// Whether `n` is prime. Whoever chose it, a composite passes with a chance of at most 2 ** -128.
+#[pyfunction]
+#[pyo3(signature = (n, *, progress = None))]
+pub fn is_prime(n: Int, progress: Progress) -> PyResult<bool> {
+    test(&n, progress, if n.bits <= 64 { 8 } else { 64 }, powm::is_prime)
+}
+
+/// Whether a public `n` passes the Baillie-PSW test, as every prime does and no known composite.
+///
+/// It is about twenty times as fast as `is_prime` on a long prime, and its time depends on `n`.
+#[pyfunction]
+#[pyo3(signature = (n, *, progress = None))]
+pub fn is_probable_prime_vartime(n: Int, progress: Progress) -> PyResult<bool> {
+    test(&n, progress, 3, powm::is_probable_prime_vartime)
 }
 
 /// A random secret prime of exactly `bits` bits, from 2 to 16,384.

@@ -51,7 +51,9 @@ def outcome(call: Callable[[], object]) -> tuple[type, object]:
 
 
 def assert_as_builtin(*args: Any) -> None:
-    assert outcome(lambda: powm.pow(*args)) == outcome(lambda: pow(*map(operator.index, args)))
+    want = outcome(lambda: pow(*map(operator.index, args)))
+    assert outcome(lambda: powm.pow(*args)) == want
+    assert len(args) == 2 or outcome(lambda: powm.pow_vartime(*args)) == want
 
 
 @settings(max_examples=1500)
@@ -102,7 +104,7 @@ def test_without_a_modulus_anything_goes_to_the_builtin() -> None:
 
 
 def test_keywords() -> None:
-    assert powm.pow(mod=497, exp=13, base=4) == 445
+    assert powm.pow(mod=497, exp=13, base=4) == powm.pow_vartime(mod=497, exp=13, base=4) == 445
 
 
 def test_only_the_modulus_has_a_limit() -> None:
@@ -115,17 +117,25 @@ def test_only_the_modulus_has_a_limit() -> None:
 
 @given(st.lists(st.tuples(BASES, naturals(150), MODULI.filter(bool)), max_size=40), st.integers(1, 3))
 def test_batches(powers: list[tuple[int, int, int]], threads: int) -> None:
-    assert powm.pow_batch(iter(powers), threads=threads) == [pow(*power) for power in powers]
+    for batch in powm.pow_batch, powm.pow_batch_vartime:
+        assert batch(iter(powers), threads=threads) == [pow(*power) for power in powers]
 
 
+@pytest.mark.parametrize("batch", [powm.pow_batch, powm.pow_batch_vartime])
 @pytest.mark.parametrize("threads", [1, 3])
-def test_batches_fail_as_their_powers_do(threads: int) -> None:
+def test_batches_fail_as_their_powers_do(threads: int, batch: Any) -> None:
     good = [(3, -(2**200) - i, 2**521 - 1) for i in range(50)]
-    assert powm.pow_batch(good, threads=threads) == [pow(*power) for power in good]
+    assert batch(good, threads=threads) == [pow(*power) for power in good]
     bad_ones: list[Any] = [(3, -1, 9), (2, -1, 8), (3, 1, 0), (3.0, 1, 5)]
     for bad in bad_ones:
-        in_batch = outcome(lambda: powm.pow_batch([*good, bad, *good], threads=threads))  # noqa: B023
+        in_batch = outcome(lambda: batch([*good, bad, *good], threads=threads))  # noqa: B023
         assert in_batch == outcome(lambda: powm.pow(*bad))  # noqa: B023
+
+
+def test_probable_primes() -> None:
+    for start in -9, 2**32 - 99, 2**64 - 99, 2**521 - 99:
+        for n in range(start, start + 1000):
+            assert powm.is_probable_prime_vartime(n) == (n > 1 and gmpy2.is_prime(n))
 
 
 def test_batches_of_any_shape() -> None:

@@ -16,7 +16,10 @@ N, LONG = 2**44_497 - 1, 2**2_000_000 - 1
 
 CALLS: dict[str, Callable[[], object]] = {
     "pow": lambda: powm.pow(3, LONG, N),
-    "pow, even": lambda: powm.pow(3, LONG, 2**60_000),
+    "pow, even": lambda: powm.pow(3, LONG, 2**30_000 * (2**30_000 - 1)),
+    "one public power": lambda: powm.pow_vartime(3, LONG, N),
+    "pow_batch_vartime": lambda: powm.pow_batch_vartime([(3, 2**4000, 2**4000 - 1)] * 30_000, threads=2),
+    "is_probable_prime_vartime": lambda: powm.is_probable_prime_vartime(N),
     "pow_batch": lambda: powm.pow_batch([(3, LONG, N)] * 4),
     "pow_batch, threads": lambda: powm.pow_batch([(3, LONG, N)] * 4, threads=2),
     "pow_batch, short powers": lambda: powm.pow_batch([(3, 2**4000, 2**4000 - 1)] * 30_000, threads=2),

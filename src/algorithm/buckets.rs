@@ -3,7 +3,7 @@
 //! For each window of the exponents, every base goes into the *bucket* of its digit, at the cost of one
 //! multiplication. Running products then raise all the buckets to their digits at once.
 
-use super::sliding_window::{self, Windows};
+use super::{sliding_window, windows::Windows};
 use crate::error::Error;
 use crate::kernel::{Guard, Moduli, Session, Slot, try_collect, words};
 
@@ -16,13 +16,15 @@ pub fn multi_pow_vartime(
     out: &mut [u64],
     powers: &[(&[u64], &[u64])],
 ) -> Result<(), Error> {
-    let mut windows = try_collect(powers.iter().map(|&power| Ok::<_, Error>(Windows::new(power))))?;
+    let mut windows = try_collect(
+        powers.iter().map(|&(base, exponent)| Ok::<_, Error>((base, Windows::new_vartime(exponent)))),
+    )?;
     let lengths = powers.iter().map(|(_, exponent)| words::bit_length_vartime(exponent));
     let (bits, all_bits) = lengths.fold((0, 0), |(most, all), bits| (bits.max(most), all + bits));
     // Adding up a bucket takes two multiplications, and its first base takes none.
     let cost = |&width: &usize| all_bits / width + (bits.div_ceil(width) << width);
     let width = (1..=WIDEST).min_by_key(cost).unwrap_or(1);
-    if cost(&width) < windows.iter().map(Windows::cost).sum::<usize>() {
+    if cost(&width) < windows.iter().map(|(_, windows)| windows.cost()).sum::<usize>() {
         by_buckets(guard, modulus, out, powers, bits, width)
     } else {
         sliding_window::interleave(guard, modulus, out, &mut windows)

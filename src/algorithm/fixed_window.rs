@@ -1,5 +1,6 @@
 //! Powers with secret exponents: fixed windows, each of which reads the whole table.
 
+use super::short;
 use crate::error::Error;
 use crate::kernel::{Guard, MAX_MODULI, Moduli, Session, Slot, SlotsMut, words};
 
@@ -15,6 +16,11 @@ pub fn pow(
     bits: usize,
 ) -> Result<(), Error> {
     assert_eq!(exponents.len(), bases.len());
+    if let ([modulus], [out]) = (moduli.divisors(), &mut *out)
+        && short::serves(modulus.modulus())
+    {
+        return short::pow(guard, modulus, out, bases[0], exponents[0], bits);
+    }
     let width = window_width(moduli, bits);
     let mut slots = moduli.slots(2 + (1 << width))?;
     let ([x, factor], mut table) = slots.split();

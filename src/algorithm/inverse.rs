@@ -65,7 +65,7 @@ fn invert_modulo_power_of_two(exponent: usize, out: &mut [u64], value: &[u64]) -
         return Err(Error::NotInvertible);
     }
     // A word at a time, add the multiple of the value that clears a word of -1.
-    let (negated_inverse, len) = (Divisor::new(&value[..1])?.negated_inverse(), exponent / 64 + 1);
+    let (negated_inverse, len) = (words::inverse(value[0]).wrapping_neg(), exponent / 64 + 1);
     let (value, mut sum) = (Words::resized(value, len)?, Words::zeroed(len)?);
     sum.fill(u64::MAX);
     for i in 0..len {

@@ -16,11 +16,14 @@ mod private_exponent;
 #[cfg(feature = "proofs")]
 pub mod proof;
 mod rsa;
+mod short;
 mod sliding_window;
 mod split;
 pub mod squares;
 #[cfg(test)]
 mod tests;
+pub mod vartime;
+mod windows;
 
 pub use buckets::multi_pow_vartime;
 pub use chain::{multiply, multiply_repeatedly, square_repeatedly};

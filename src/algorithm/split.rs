@@ -16,10 +16,9 @@ impl Split {
         if bits > MAX_BITS {
             return Err(Error::ModulusTooLarge);
         }
-        let zero_words = modulus.iter().position(|&word| word != 0).ok_or(Error::ZeroModulus)?;
-        let twos = 64 * zero_words + modulus[zero_words].trailing_zeros() as usize;
+        let twos = words::twos_vartime(modulus).ok_or(Error::ZeroModulus)?;
         let mut odd = Words::zeroed((bits - twos).div_ceil(64))?;
-        (twos..).step_by(64).zip(odd.iter_mut()).for_each(|(at, word)| *word = words::bits_at(modulus, at));
+        words::shift_right(&mut odd, modulus, twos);
         Ok(Self { odd: Moduli::new(guard, &odd, choice)?, even: Moduli::power_of_two(guard, twos)? })
     }
 
@@ -35,18 +34,23 @@ impl Split {
         mut compute: impl FnMut(usize, &Moduli, &mut [u64]) -> Result<(), Error>,
     ) -> Result<(), Error> {
         compute(0, &self.odd, out)?;
-        let (odd, twos) = (&self.odd.divisors()[0], self.even.bits() - 1);
+        let (odd, twos) = (self.odd.modulus(), self.even.bits() - 1);
         let mut low = Words::zeroed(twos / 64 + 1)?;
         compute(1, &self.even, &mut low)?;
-
-        // A word at a time, add the multiple of the odd part that makes the low bits right.
-        let mut sum = Words::resized(out, odd.room() + low.len())?;
-        for (i, &wanted) in low.iter().enumerate() {
-            let multiple = sum[i].wrapping_sub(wanted).wrapping_mul(odd.negated_inverse());
-            let mask = if i < twos / 64 { u64::MAX } else { (1 << (twos % 64)) - 1 };
-            sum[i + odd.modulus().len()] = words::add_multiple(&mut sum[i..], odd.modulus(), multiple & mask);
-        }
+        let mut sum = Words::resized(out, odd.len() + low.len())?;
+        join(&mut sum, odd, &low, twos);
         words::copy(out, &sum);
         Ok(())
+    }
+}
+
+/// Adds the multiple of `odd` that makes the low `twos` bits of `sum` those of `low`, a word at a time. `sum`
+/// starts below `odd`, and has as many words as the two others together.
+pub fn join(sum: &mut [u64], odd: &[u64], low: &[u64], twos: usize) {
+    let inverse = words::inverse(odd[0]);
+    for (i, &wanted) in low.iter().enumerate() {
+        let multiple = wanted.wrapping_sub(sum[i]).wrapping_mul(inverse);
+        let mask = if i < twos / 64 { u64::MAX } else { (1 << (twos % 64)) - 1 };
+        sum[i + odd.len()] = words::add_row(&mut sum[i..], odd, multiple & mask);
     }
 }

@@ -7,6 +7,7 @@ mod fixed_base;
 mod foreign;
 mod modulus;
 mod number;
+mod one_call;
 #[cfg(feature = "primes")]
 pub(crate) mod primes;
 #[cfg(feature = "proofs")]
@@ -17,16 +18,17 @@ mod residue_set;
 mod tests;
 mod text;
 
-pub use batch::pow_batch;
+pub use batch::{lanes_repay, pow_batch, pow_batch_of_numbers};
 pub use crt_key::CrtKey;
 pub use crt_modulus::CrtModulus;
 pub use fixed_base::{FixedBase, FixedBaseVartime};
 pub use modulus::{Modulus, OddModulus};
 pub use number::Number;
+pub use one_call::mod_pow_vartime;
 pub use residue::Residue;
 pub use residue_set::ResidueSet;
 
-use crate::kernel::{Guard, out_of_memory, watched};
+use crate::kernel::{Guard, out_of_memory, unwiped, watched};
 use std::{ops::ControlFlow, sync::OnceLock};
 
 static WATCH: OnceLock<fn(f64) -> ControlFlow<()>> = OnceLock::new();
@@ -43,7 +45,13 @@ fn long<T>(work: impl FnOnce(&Guard) -> T) -> T {
     watched(WATCH.get().map(|watch| watch as _), work)
 }
 
-/// The same for work that estimates its progress, with the caller's watcher if there is one. The estimate is
+/// The same for work on public numbers, which wipes nothing.
+#[inline(always)]
+fn public<T>(work: impl FnOnce(&Guard) -> T) -> T {
+    unwiped(WATCH.get().map(|watch| watch as _), work)
+}
+
+/// As [`long`], for work that estimates its progress, with the caller's watcher if there is one. The estimate is
 /// in floating point, which would trap in a host that has unmasked exceptions.
 #[cfg(feature = "primes")]
 fn with_progress<T>(

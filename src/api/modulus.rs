@@ -1,5 +1,5 @@
 use super::Number;
-use crate::algorithm::{self, Power, Split};
+use crate::algorithm::{self, Power, Split, vartime};
 use crate::error::Error;
 use crate::kernel::{Choice, Guard, Kernel, Moduli, declassify, guard, try_collect, words};
 
@@ -233,8 +233,14 @@ impl Modulus {
 
     /// `base^exponent`
     pub fn pow_vartime(&self, base: &Number, exponent: &Number) -> Result<Number, Error> {
-        self.compute(|guard, _, part, out| {
-            algorithm::pow_vartime(guard, part, out, &base.words, &exponent.words)
+        self.compute(|guard, index, part, out| {
+            if index == 0 {
+                return algorithm::pow_vartime(guard, part, out, &base.words, &exponent.words);
+            }
+            guard.reach_with(vartime::STACK);
+            let twos = part.bits() - 1;
+            let out = &mut out[..twos.div_ceil(64)];
+            vartime::pow_modulo_power_of_two_vartime(guard, out, &base.words, &exponent.words, twos)
         })
     }
 
@@ -249,9 +255,10 @@ impl Modulus {
         self.compute(|guard, _, part, out| algorithm::multiply(guard, part, out, &a.words, &b.words))
     }
 
-    /// As [`OddModulus::invert`], and for an odd modulus in the same constant time.
+    /// As [`OddModulus::invert`] and several times as fast, for a public value and a public modulus.
     pub fn invert_vartime(&self, value: &Number) -> Result<Number, Error> {
-        self.compute(|guard, _, part, out| algorithm::invert(guard, part, out, &value.words))
+        let mut inverse = Number::cut(&[], self.bits())?;
+        vartime::invert_vartime(&mut inverse.words, &value.words, self.words()).map(|()| inverse)
     }
 
     /// As [`OddModulus::square_repeatedly`], and for an odd modulus in the same constant time.
@@ -268,6 +275,13 @@ impl Modulus {
             (Some(odd), _) => odd.multi_pow(powers),
             (None, _) => self.multi_pow_vartime(powers),
         }
+    }
+
+    /// The inverse, in a time that shows only how many times two divides the modulus. It is for the same
+    /// bindings, whose users invert modulo a secret even number to make RSA keys.
+    #[doc(hidden)]
+    pub fn invert_secret(&self, value: &Number) -> Result<Number, Error> {
+        self.compute(|guard, _, part, out| algorithm::invert(guard, part, out, &value.words))
     }
 
     pub(super) fn compute(

@@ -94,11 +94,7 @@ impl Number {
     }
 
     fn fill(&self, out: &mut [u8]) {
-        guard(|_| {
-            for (i, chunk) in out.rchunks_mut(8).enumerate() {
-                chunk.copy_from_slice(&words::word(&self.words, i).to_be_bytes()[8 - chunk.len()..]);
-            }
-        });
+        guard(|_| words::write_be_bytes(out, &self.words));
     }
 
     pub(super) fn bits(&self) -> usize {

@@ -1,10 +1,11 @@
-use super::{Number, with_progress};
+use super::{Number, public, with_progress};
 use crate::algorithm::primes::{self, Context, PrimeKind, Source};
 use crate::error::Error;
 use crate::kernel::{Choice, Guard, Kernel};
 use std::ops::ControlFlow;
 
-/// Whether `n` is prime. Whoever chose it, a composite passes with a chance of at most 2^-128.
+/// Whether `n` is prime. Whoever chose it, a composite passes with a chance of at most 2^-128. Up to
+/// 64 bits the answer is certain, and takes no random bytes.
 ///
 /// A prime of more than 32 bits may be secret: the time shows its bit length, and how many whole
 /// 64-bit words of zeros `n - 1` ends in. For a composite it also shows which test failed.
@@ -20,6 +21,25 @@ use std::ops::ControlFlow;
 /// [`Error::ModulusTooLarge`] past 65,536 bits, or [`Error::NoRandomness`].
 pub fn is_prime(n: &Number) -> Result<bool, Error> {
     Primes::new().is_prime(n)
+}
+
+/// Whether a public `n` passes the Baillie-PSW test, which every prime does. No composite is known to pass
+/// it, and none below 2^64 does.
+///
+/// It takes about three powers, where [`is_prime`] takes 65, and no random bytes. But it has no proven bound,
+/// its time depends on `n`, and it wipes nothing.
+///
+/// ```
+/// assert!(powm::is_probable_prime_vartime(&"170141183460469231731687303715884105727".parse()?)?);
+/// assert!(!powm::is_probable_prime_vartime(&3_215_031_751.into())?);
+/// # Ok::<(), powm::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`Error::ModulusTooLarge`] past 65,536 bits.
+pub fn is_probable_prime_vartime(n: &Number) -> Result<bool, Error> {
+    public(|guard| primes::is_probable_prime_vartime(guard, &n.words))
 }
 
 /// A random secret prime of exactly `bits` bits, from 2 to 16,384. See [`Primes::generate`].

@@ -16,8 +16,9 @@ mod select;
 mod tests;
 pub mod words;
 
-pub use cpu::{Feature, Guard, declassify, guard, watched, withhold};
+pub use cpu::{Feature, Guard, declassify, guard, unwiped, watched, withhold};
 pub use modulus::{Moduli, Register, Session, Slot, Slots, SlotsMut, SlotsRef, admit_kernels_under_valgrind};
 pub use multipliers::{Burst, Kernel, MAX_MODULI, Multiplier, Shape, Tuning};
-pub use select::{Choice, Pace, self_test_failed};
+pub use multipliers::{fixed::short_product, montgomery::Montgomery};
+pub use select::{Choice, Pace, routines, self_test_failed, vectors_repay};
 pub use words::{Divisor, MAX_BITS, Words, checksum, combine, out_of_memory, try_box, try_collect};

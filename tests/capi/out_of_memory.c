@@ -87,6 +87,7 @@ static int use_everything(void)
     done = done && ok(powm_pow(large, out, 256, p, 1, d, 2)) && ok(powm_pow_batch(powers, 2)) &&
            ok(powm_pow_vartime(even, out, 1, p, 1, d, 2)) && ok(powm_invert(first, out, 1, q, 1)) &&
            ok(powm_invert_vartime(even, out, 1, p, 1)) &&
+           ok(powm_mod_pow_vartime(out, 256, p, 1, d, 2, n, 256)) &&
            ok(powm_square_repeatedly(large, out, 256, p, 1, 3)) &&
            ok(powm_crt_key_new(&key, primes, 2, d, 2, e, 1)) && ok(powm_crt_key_pow(key, out, 2, d, 2)) &&
            ok(powm_fixed_base_new(&table, large, p, 1, 16, 1 << 14)) &&

@@ -75,6 +75,9 @@ static void powers(const char *kernel, size_t len, int odd, size_t exponent_len)
 
     CHECK(powm_pow_vartime(modulus, out, len, BYTES(x), BYTES(e)) == POWM_OK);
     CHECK(is_power(out, len, x.bn, e.bn, n.bn));
+    memset(out, 0xee, len + 1);
+    CHECK(powm_mod_pow_vartime(out, len + 1, BYTES(x), BYTES(e), BYTES(n)) == POWM_OK);
+    CHECK(is_power(out, len + 1, x.bn, e.bn, n.bn));
     CHECK(powm_square_repeatedly_vartime(modulus, out, len + 1, BYTES(x), 70) == POWM_OK);
     CHECK(is_power(out, len + 1, x.bn, two_to_70, n.bn));
 
@@ -84,6 +87,25 @@ static void powers(const char *kernel, size_t len, int odd, size_t exponent_len)
     CHECK(powm_pow(modulus, BYTES(x), BYTES(x), BYTES(e)) == expected);
     CHECK(!odd || is_power(BYTES(x), x.bn, e.bn, n.bn));
     powm_modulus_free(modulus);
+    CHECK(powm_mod_pow_vartime(BYTES(n), BYTES(e), BYTES(e), BYTES(n)) == POWM_OK);
+    CHECK(is_power(BYTES(n), e.bn, e.bn, n.bn));
+}
+
+static void one_call(void)
+{
+    static uint8_t n[9000] = {[8998] = 1, [8999] = 1}, long_out[9000];
+    const uint8_t three[] = {3};
+    out[0] = out[1] = 0xee;
+    CHECK(powm_mod_pow_vartime(out, 1, three, 1, three, 1, n, 9000) == POWM_ERR_OUTPUT_TOO_SHORT);
+    CHECK(powm_mod_pow_vartime(out, 2, three, 1, three, 1, n, 8998) == POWM_ERR_ZERO_MODULUS);
+    CHECK(powm_mod_pow_vartime(out, 2, three, 1, three, 1, NULL, 0) == POWM_ERR_ZERO_MODULUS);
+    CHECK(powm_mod_pow_vartime(out, 2, NULL, 1, three, 1, three, 1) == POWM_ERR_NULL_POINTER);
+    CHECK(powm_mod_pow_vartime(NULL, 2, three, 1, three, 1, three, 1) == POWM_ERR_NULL_POINTER);
+    CHECK(out[0] == 0xee && out[1] == 0xee);
+    CHECK(powm_mod_pow_vartime(out, 2, three, 1, three, 1, n, 9000) == POWM_OK && out[0] == 0 && out[1] == 27);
+    CHECK(powm_mod_pow_vartime(long_out, 9000, NULL, 0, NULL, 0, n, 9000) == POWM_OK && long_out[8999] == 1);
+    n[807] = 1;
+    CHECK(powm_mod_pow_vartime(long_out, 9000, three, 1, three, 1, n, 9000) == POWM_ERR_MODULUS_TOO_LARGE);
 }
 
 static void inverses(size_t len, int odd)
@@ -280,6 +302,7 @@ int main(void)
         for (int i = 0; i < 5; i++)
             inverses(lengths[i], odd);
     }
+    one_call();
     batch();
     fixed_base();
     crt_modulus();

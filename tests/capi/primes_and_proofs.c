@@ -33,6 +33,8 @@ static void check_prime(const uint8_t *bytes, int safe)
     CHECK(BN_num_bits(p) == BITS && BN_check_prime(p, NULL, NULL) == 1);
     CHECK(!safe || (BN_rshift1(p, p) && BN_check_prime(p, NULL, NULL) == 1));
     CHECK(powm_is_prime(&is_prime, bytes, BYTES, NULL) == POWM_OK && is_prime == 1);
+    CHECK(powm_is_probable_prime_vartime(&is_prime, (uint8_t[]){0x07, 0xff}, 2) == POWM_OK && is_prime == 0);
+    CHECK(powm_is_probable_prime_vartime(&is_prime, bytes, BYTES) == POWM_OK && is_prime == 1);
     BN_free(p);
 }
 

@@ -14,6 +14,7 @@ mod proofs;
 mod protocols;
 mod ratios;
 mod residues;
+mod shapes;
 mod sizes;
 mod small;
 mod squaring;
@@ -46,6 +47,8 @@ pub enum Section {
     Load,
     /// One power, set-up included, beside GMP, OpenSSL, Crypto++, num-bigint and crypto-bigint
     Modexp,
+    /// Public powers of every shape, prime tests and inverses beside GMP
+    Shapes,
     /// Dependent squarings beside OpenSSL's
     Squaring,
     /// Eight powers at once beside Intel's library
@@ -84,6 +87,7 @@ impl Section {
             Self::Nginx => nginx::measure(options),
             Self::Load => load::measure(options),
             Self::Modexp => modexp::measure(options),
+            Self::Shapes => shapes::measure(options),
             Self::Squaring => squaring::measure(options),
             Self::Batch => batch::measure(options),
             Self::FixedBase => fixed_base::measure(options),

@@ -6,32 +6,47 @@
 //! with `2^digit` below the modulus: ten bits at 1024. A kernel that doubles as it squares needs no
 //! factors at all.
 
+use super::list;
 use crate::error::Error;
-use crate::kernel::{Guard, MAX_MODULI, Moduli, Session, Slot, Words, declassify, words};
+use crate::kernel::{Divisor, Guard, MAX_MODULI, Moduli, Session, Slot, Words, declassify, words};
 
 /// For each modulus `n`, of at least 32 bits and all of one length, whether `2^n = 2`.
 pub fn passes(guard: &Guard, moduli: &Moduli) -> Result<[bool; MAX_MODULI], Error> {
-    let (bits, count) = (moduli.bits(), moduli.divisors().len());
-    let width = bits.ilog2() as usize;
-    let windows = (bits - 1) / width;
-    let (exponents, len) = offset_exponents(moduli, width, windows)?;
+    let (count, len) = (moduli.divisors().len(), moduli.bits().div_ceil(64));
+    let mut powers = Words::zeroed(count * len)?;
+    let (mut out, exponents) =
+        (list(powers.chunks_mut(len)), list(moduli.divisors().iter().map(Divisor::modulus)));
+    powers_of_two(guard, moduli, &mut out[..count], &exponents[..count], moduli.bits())?;
+    Ok(list(powers.chunks(len).map(|power| declassify(words::are_equal(power, &[2])) == 1)))
+}
+
+/// `out[k] = 2^exponents[k]` modulo each of those moduli, for exponents of 1 to `bits` bits.
+pub fn powers_of_two(
+    guard: &Guard,
+    moduli: &Moduli,
+    out: &mut [&mut [u64]],
+    exponents: &[&[u64]],
+    bits: usize,
+) -> Result<(), Error> {
+    let (width, count) = (moduli.bits().ilog2() as usize, exponents.len());
+    let (windows, len) = ((bits - 1) / width, bits.div_ceil(64) + 1);
+    let exponents = offset_exponents(moduli, exponents, len, width, windows)?;
     let digits = |window: usize, mask: u64| {
         exponents.chunks(len).map(move |exponent| words::bits_at(exponent, window * width) & mask)
     };
     // What lies above the windows is at most `2^width + r / (2^width - 1)`.
     let short = (1usize << width).div_ceil(64);
     let long = ((1 << width) + moduli.radix_bits() / ((1 << width) - 1)) / 64 + 1;
-    let mut plain = Words::zeroed(count * long.max(len))?;
+    let mut plain = Words::zeroed(count * long)?;
     let mut slots = moduli.slots(2)?;
     let ([x, factor], _) = slots.split();
     let mut session = moduli.session(guard)?;
 
-    load_powers_of_two(&mut session, x, &mut plain[..count * long], long, digits(windows, u64::MAX));
+    load_powers_of_two(&mut session, x, &mut plain, long, digits(windows, u64::MAX));
     session.enter(x);
     for window in (0..windows).rev() {
         if moduli.can_double() {
-            let mut all = digits(window, u64::MAX);
-            let digits = [(); MAX_MODULI].map(|()| all.next().unwrap_or(0));
+            let digits = list(digits(window, u64::MAX));
             (0..width)
                 .rev()
                 .for_each(|bit| session.square_and_double(x, digits.map(|digit| digit >> bit & 1)));
@@ -43,27 +58,25 @@ pub fn passes(guard: &Guard, moduli: &Moduli) -> Result<[bool; MAX_MODULI], Erro
         }
         session.count(width)?;
     }
-    session.leave(x);
-
-    let (mut out, mut passed): ([&mut [u64]; MAX_MODULI], _) = (Default::default(), [false; MAX_MODULI]);
-    out.iter_mut().zip(plain.chunks_mut(len)).for_each(|(out, room)| *out = room);
-    session.store(&mut out[..count], x);
-    for (passed, power) in passed.iter_mut().zip(&out[..count]) {
-        *passed = declassify(words::are_equal(power, &[2])) == 1;
-    }
-    Ok(passed)
+    session.leave_and_store(out, x);
+    Ok(())
 }
 
-/// Each modulus plus `r` at each window, and the words that each of those sums takes.
-fn offset_exponents(moduli: &Moduli, width: usize, windows: usize) -> Result<(Words, usize), Error> {
-    let len = moduli.bits().div_ceil(64) + 1;
-    let (mut ones, mut exponents) = (Words::zeroed(len)?, Words::zeroed(moduli.divisors().len() * len)?);
+/// Each exponent plus `r` at each window, in `len` words.
+fn offset_exponents(
+    moduli: &Moduli,
+    exponents: &[&[u64]],
+    len: usize,
+    width: usize,
+    windows: usize,
+) -> Result<Words, Error> {
+    let (mut ones, mut sums) = (Words::zeroed(len)?, Words::zeroed(exponents.len() * len)?);
     (0..windows).map(|window| window * width).for_each(|at| ones[at / 64] |= 1 << (at % 64));
-    for (exponent, modulus) in exponents.chunks_mut(len).zip(moduli.divisors()) {
-        words::copy(exponent, modulus.modulus());
-        words::add_multiple(exponent, &ones, moduli.radix_bits() as u64);
+    for (sum, exponent) in sums.chunks_mut(len).zip(exponents) {
+        words::copy(sum, exponent);
+        words::add_multiple(sum, &ones, moduli.radix_bits() as u64);
     }
-    Ok((exponents, len))
+    Ok(sums)
 }
 
 /// Loads `2^digit` for each modulus, by way of `len` words of `plain` each.

@@ -4,7 +4,7 @@
 //! from `s` up can give -1, as each factor of `n`, and so `n`, would be 1 modulo `2^(s + 1)`. So the
 //! test may square on to the end of the word that holds bit `s`, and show nothing else of `s`.
 
-use super::{Context, shifted_right};
+use super::{Context, list, shifted_right};
 use crate::algorithm::pow;
 use crate::error::Error;
 use crate::kernel::{Burst, Divisor, Guard, MAX_MODULI, Moduli, Words, declassify, words};
@@ -52,10 +52,6 @@ pub fn passes(context: &mut Context, n: &[u64], rounds: usize, share: f64) -> Re
         (left, kept) = (left - count, Some(moduli));
     }
     Ok(true)
-}
-
-fn list<T: Default>(mut items: impl Iterator<Item = T>) -> [T; MAX_MODULI] {
-    std::array::from_fn(|_| items.next().unwrap_or_default())
 }
 
 /// Without the instruction, for which the compiler may use a branch.

@@ -1,5 +1,6 @@
 //! Testing and finding primes. `docs/primes.md` argues the bounds on the error.
 
+mod baillie_psw;
 mod context;
 mod fermat;
 mod kind;
@@ -10,7 +11,9 @@ mod small;
 #[cfg(test)]
 mod tests;
 mod trial;
+mod word;
 
+pub use baillie_psw::is_probable_prime_vartime;
 pub use context::{Context, Source};
 pub use kind::PrimeKind;
 pub use public::generate_vartime;
@@ -31,7 +34,10 @@ pub fn is_prime(context: &mut Context, n: &[u64]) -> Result<bool, Error> {
         return Err(Error::ModulusTooLarge);
     }
     if bits <= small::BITS {
-        return Ok(small::is_prime_vartime(words::word(n, 0) as u32));
+        return is_probable_prime_vartime(context.guard, n);
+    }
+    if bits <= 64 {
+        return Ok(declassify(n[0] & 1) == 1 && word::is_prime(n[0], bits));
     }
     let n = &n[..bits.div_ceil(64)];
     // The table is made for this one number, so it pays only to a quarter of a search's depth.
@@ -94,6 +100,11 @@ impl Batch {
         Ok(fermat::passes(context.guard, &Moduli::new(context.guard, &half, context.choice)?)?[0]
             && miller_rabin::passes(context, &half, miller_rabin::rounds_for_random(self.bits - 1), 0.0)?)
     }
+}
+
+/// An item for each modulus, and then defaults.
+fn list<T: Default>(mut items: impl Iterator<Item = T>) -> [T; MAX_MODULI] {
+    std::array::from_fn(|_| items.next().unwrap_or_default())
 }
 
 /// `x >> (64 words + bits)`, where `bits` is below 64 and may be secret.

@@ -56,9 +56,10 @@ pub(super) fn sort_and_are_apart(p: &mut [u64], q: &mut [u64], bits: usize) -> R
 
 fn generate_small(context: &mut Context, bits: usize, kind: PrimeKind) -> Result<Words, Error> {
     loop {
-        let n = ((context.word()? | 1 << 63) >> (64 - bits)) as u32;
-        if small::is_prime_vartime(n) && (!kind.is_safe() || small::is_prime_vartime(n / 2)) {
-            return Words::resized(&[n.into()], 1);
+        let n = (context.word()? | 1 << 63) >> (64 - bits);
+        let is_prime = |n| super::is_probable_prime_vartime(context.guard, &[n]);
+        if is_prime(n)? && (!kind.is_safe() || is_prime(n / 2)?) {
+            return Words::resized(&[n], 1);
         }
     }
 }

@@ -7,13 +7,6 @@ pub const BITS: usize = 32;
 /// Odd numbers in the longest segment of the sieve, which fits the first-level cache.
 const SEGMENT: usize = 1 << 15;
 
-pub fn is_prime_vartime(n: u32) -> bool {
-    let mut sixes = (6..=n.isqrt() + 1).step_by(6);
-    let divides = |d: u32| n.is_multiple_of(d);
-    matches!(n, 2 | 3)
-        || (n > 3 && !divides(2) && !divides(3) && sixes.all(|k| !divides(k - 1) && !divides(k + 1)))
-}
-
 /// The odd primes below a bound of at most `2^31`, in order, by a sieve in growing segments.
 pub struct OddPrimes {
     bound: u32,

@@ -2,6 +2,7 @@ use super::public::Window;
 use super::small::OddPrimes;
 use super::trial::{Group, TrialDivision};
 use super::*;
+use crate::algorithm::vartime::OddRing;
 use crate::kernel::{Choice, Guard, watched};
 use crate::testing::{choices, number, random, two_to};
 use fastrand::Rng;
@@ -56,7 +57,7 @@ fn verdict(choice: Choice, n: &BigUint) -> bool {
 #[test]
 fn is_prime_agrees_with_a_sieve() {
     seeded(Choice::Auto, 1, |context| {
-        // From 2^32 up, it is the test that long numbers get.
+        // From 2^32 up, it is the test with fixed bases.
         for (start, len) in [(0, 10_000_000), ((1 << 32) - 2000, 20_000), (1 << 44, 5000)] {
             for (n, expected) in (start..).zip(sieve(start, len)) {
                 assert_eq!(is_prime(context, &[n, 0]), Ok(expected), "{n}");
@@ -342,4 +343,93 @@ fn a_stuck_source_or_a_watcher_ends_the_work() {
             Some(Error::Cancelled)
         );
     }
+}
+
+/// Each half of Baillie-PSW, on the scalar routines and on each multiplier, which must all agree.
+fn halves(n: &BigUint, choices: &[Choice]) -> [bool; 2] {
+    let (guard, n) = (&Guard::new(), &n.to_u64_digits());
+    let run = |vectors: Option<&Moduli>| {
+        OddRing::with(&words::PublicDivisor::new_vartime(n), |ring| {
+            let strong = baillie_psw::is_strong_to_base_two(guard, ring, vectors, n)?;
+            Ok([strong, baillie_psw::is_strong_lucas(guard, ring, vectors, n)?])
+        })
+    };
+    for &choice in choices {
+        assert_eq!(run(Some(&Moduli::new(guard, n, choice).unwrap())), run(None), "{choice:?} {n:x?}");
+    }
+    run(None).unwrap()
+}
+
+/// The strong Lucas test with Selfridge's parameters, by the recurrence that defines it.
+fn is_strong_lucas_probable_prime(n: i64) -> bool {
+    let symbol = |d: i64| crate::algorithm::jacobi_vartime(&[d.rem_euclid(n) as u64], &[n as u64]).unwrap();
+    let mut all = (5..).step_by(2).map(|size| if size % 4 == 1 { size } else { -size });
+    let Some(d) = all.find(|&d| symbol(d) != Some(1)).filter(|&d| symbol(d) == Some(-1)) else {
+        return false;
+    };
+    let sequence = |start: [i64; 2]| {
+        std::iter::successors(Some(start), move |&[a, b]| Some([b, (b - (1 - d) / 4 * a) % n]))
+            .map(|pair| pair[0])
+    };
+    let twos = (n + 1).trailing_zeros();
+    let odd = (n + 1) as usize >> twos;
+    sequence([0, 1]).nth(odd) == Some(0) || (0..twos).any(|j| sequence([2, 1]).nth(odd << j) == Some(0))
+}
+
+#[test]
+fn each_half_of_baillie_psw_passes_exactly_the_textbooks_numbers() {
+    let mut liars = [0; 2];
+    for (n, is_prime) in (0u32..).zip(sieve(0, 11_000)).skip(61).step_by(2) {
+        let expected = [is_strong_probable_prime(&n.into(), 2), is_strong_lucas_probable_prime(n.into())];
+        assert_eq!(halves(&n.into(), &[]), expected, "{n}");
+        (0..2).for_each(|half| liars[half] += usize::from(expected[half] && !is_prime));
+    }
+    // 2047, 3277, 4033, 4681 and 8321, and then 5459, 5777 and 10877.
+    assert_eq!(liars, [5, 3]);
+}
+
+#[test]
+fn baillie_psw_on_long_numbers_and_each_multiplier() {
+    let (rng, guard) = (&mut Rng::with_seed(20), &Guard::new());
+    let check = |n: &BigUint, expected: [bool; 2]| {
+        assert_eq!(halves(n, &choices()), expected, "{n}");
+        assert_eq!(is_probable_prime_vartime(guard, &n.to_u64_digits()), Ok(expected == [true; 2]), "{n}");
+    };
+    for bits in [40, 64, 65, 128, 129, 192, 193, 256, 520, 577, 800, 1100] {
+        let [p, q] = [0, 1].map(|seed| {
+            number(
+                &seeded(Choice::Auto, seed, |context| generate_vartime(context, bits, PrimeKind::Any))
+                    .unwrap(),
+            )
+        });
+        check(&p, [true; 2]);
+        check(&(&p * q), [false; 2]);
+        let any = random(rng, bits) | BigUint::from(1u8);
+        assert_eq!(is_probable_prime_vartime(guard, &any.to_u64_digits()), Ok(seems_prime(&any)));
+    }
+    // Here `n + 1` or `n - 1` is nearly all twos. The composites are strong probable primes to base 2.
+    [61, 127, 521, 2281].into_iter().for_each(|k| check(&(two_to(k) - 1u8), [true; 2]));
+    [189, 534].into_iter().for_each(|k| check(&(two_to(k) * 3u8 + 1u8), [true; 2]));
+    [67, 257, 1021].into_iter().for_each(|k| check(&(two_to(k) - 1u8), [true, false]));
+    [64, 128, 1024].into_iter().for_each(|k| check(&(two_to(k) + 1u8), [true, false]));
+    // No `D` suits a square.
+    [1093u32, 3511].into_iter().for_each(|p| assert_eq!(halves(&(p * p).into(), &[]), [true, false]));
+    assert_eq!(is_probable_prime_vartime(guard, &[1; 1025]), Err(Error::ModulusTooLarge));
+}
+
+/// `(k + 1) (m k + 1)` with both factors prime deceives many bases, and so each of the fixed ones sooner or later.
+#[test]
+fn the_two_tests_of_one_word_agree() {
+    let (rng, guard) = (&mut Rng::with_seed(21), &Guard::new());
+    let mut liars = 0;
+    for round in 0..400_000 {
+        let (k, m) = (rng.u64(1 << 16..1 << 29) * 2, rng.u64(2..8));
+        let n =
+            if round % 8 == 0 { (rng.u64(..) | 1 << 63) >> rng.u8(..32) | 1 } else { (k + 1) * (m * k + 1) };
+        let is_prime = word::is_prime(n, words::bit_length_vartime(&[n]));
+        assert_eq!(is_probable_prime_vartime(guard, &[n]), Ok(is_prime), "{n}");
+        assert!(round % 8 == 0 || !is_prime, "{n}");
+        liars += usize::from(round % 8 == 1 && is_strong_probable_prime(&n.into(), 2));
+    }
+    assert!(liars > 20, "{liars}");
 }

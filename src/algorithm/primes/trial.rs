@@ -2,7 +2,8 @@
 
 use super::small::OddPrimes;
 use crate::error::Error;
-use crate::kernel::{declassify, words};
+use crate::kernel::declassify;
+use crate::kernel::words::{self, inverse};
 
 /// Words of the dividend between two reductions.
 const BLOCK: usize = 16;
@@ -15,11 +16,6 @@ const MOST_PRIMES: usize = 14;
 /// [cost](super::Context::test_cost). It rules out twice as many candidates for a safe prime.
 pub fn depth(bits: usize, safe: bool, test_cost: u64) -> u32 {
     ((test_cost * (bits as u64).pow(2)) >> if safe { 6 } else { 7 }).clamp(64, 1 << 20) as u32
-}
-
-/// `1 / odd` modulo `2^64`. The first guess has five right bits, and each step doubles them.
-fn inverse(odd: u64) -> u64 {
-    (0..4).fold(odd.wrapping_mul(3) ^ 2, |x, _| x.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(x))))
 }
 
 /// The product `m` of a few primes, with what it takes to reduce a long number modulo that.

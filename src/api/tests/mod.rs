@@ -2,6 +2,7 @@ mod crt;
 mod inverse;
 mod multi_pow;
 mod number;
+mod one_call;
 mod residue;
 
 use super::*;

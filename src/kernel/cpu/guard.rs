@@ -53,6 +53,19 @@ pub fn watched<T>(watch: Option<&dyn Fn(f64) -> ControlFlow<()>>, work: impl FnO
     below(&guard, work)
 }
 
+/// As [`watched`], for work on public numbers. The guard does nothing at the end, unless the work was long
+/// enough to set a multiplier up.
+#[inline(always)]
+pub fn unwiped<T>(watch: Option<&dyn Fn(f64) -> ControlFlow<()>>, work: impl FnOnce(&Guard) -> T) -> T {
+    let mut guard = Guard::new();
+    (guard.watch, guard.is_watched) = (watch, watch.is_some().into());
+    let result = work(&guard);
+    if guard.lowest.get() == usize::MAX && guard.callers_mode.get().is_none() {
+        std::mem::forget(guard);
+    }
+    result
+}
+
 impl Guard<'_> {
     /// For a function whose own frame holds no secret.
     #[inline(always)]

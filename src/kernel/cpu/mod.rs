@@ -7,5 +7,5 @@ pub mod stack;
 mod valgrind;
 
 pub use features::{Cpu, Feature, withhold};
-pub use guard::{Guard, guard, watched};
+pub use guard::{Guard, guard, unwiped, watched};
 pub use valgrind::declassify;

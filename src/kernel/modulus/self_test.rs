@@ -122,11 +122,11 @@ fn root(bits: usize, seed: u64) -> Result<Words, Error> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kernel::multipliers::portable::{PORTABLE, Portable};
+    use crate::kernel::multipliers::portable::PORTABLE;
     use crate::kernel::multipliers::{Ring, descriptor::Built};
 
     /// The portable kernel, with one bit wrong in each result of one operation.
-    struct Faulty(Portable, &'static str);
+    struct Faulty(Box<dyn Ring>, &'static str);
 
     impl Faulty {
         fn spoil(&self, operation: &str, x: &mut [u64]) {
@@ -173,7 +173,7 @@ mod tests {
 
     const fn faulty<const OPERATION: usize>() -> Multiplier {
         let build = |moduli: &[Divisor]| -> Built {
-            Ok(Box::new(Faulty(Portable::new(&moduli[0])?, OPERATIONS[OPERATION])))
+            Ok(Box::new(Faulty((PORTABLE.build)(moduli)?, OPERATIONS[OPERATION])))
         };
         Multiplier { build, ..PORTABLE }
     }

@@ -3,6 +3,8 @@
 #[cfg(adx)]
 pub mod adx;
 pub mod descriptor;
+pub mod fixed;
+pub mod montgomery;
 mod name;
 pub mod portable;
 pub mod power_of_two;

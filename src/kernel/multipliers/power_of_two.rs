@@ -1,20 +1,11 @@
 //! Multiplication modulo a power of two, which needs no Montgomery form: `R = 1`.
 
 use super::{MAX_MODULI, Ring, Sizes};
-use crate::kernel::words::{self, add_multiple};
+use crate::kernel::words;
 
 /// Works modulo `2^(64 n)` for whole words, and drops the surplus bits on unpacking.
 pub struct PowerOfTwo {
     pub exponent: usize,
-}
-
-impl PowerOfTwo {
-    fn product(product: &mut [u64], x: &[u64], y: &[u64]) {
-        product.fill(0);
-        for (i, &factor) in y.iter().enumerate() {
-            add_multiple(&mut product[i..], x, factor);
-        }
-    }
 }
 
 impl Ring for PowerOfTwo {
@@ -37,13 +28,11 @@ impl Ring for PowerOfTwo {
     }
 
     fn square(&self, x: &mut [u64], temp: &mut [u64]) {
-        Self::product(temp, x, x);
-        x.copy_from_slice(temp);
+        words::low_product(x, None, temp);
     }
 
     fn multiply(&self, x: &mut [u64], y: &[u64], temp: &mut [u64]) {
-        Self::product(temp, x, y);
-        x.copy_from_slice(temp);
+        words::low_product(x, Some(y), temp);
     }
 
     fn select(&self, x: &mut [u64], entries: &[u64], index: &[u64; MAX_MODULI]) {

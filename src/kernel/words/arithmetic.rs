@@ -57,6 +57,43 @@ pub fn bit_length_vartime(x: &[u64]) -> usize {
     x.iter().rposition(|&word| word != 0).map_or(0, |i| 64 * (i + 1) - x[i].leading_zeros() as usize)
 }
 
+/// A public number without its leading zero words.
+#[inline]
+pub fn trim_vartime(x: &[u64]) -> &[u64] {
+    &x[..x.iter().rposition(|&word| word != 0).map_or(0, |top| top + 1)]
+}
+
+/// Whether `x < y`, for public numbers.
+#[inline]
+pub fn is_below_vartime(x: &[u64], y: &[u64]) -> bool {
+    let (x, y) = (trim_vartime(x), trim_vartime(y));
+    x.len().cmp(&y.len()).then_with(|| x.iter().rev().cmp(y.iter().rev())).is_lt()
+}
+
+/// How many times two divides a public number, unless that is zero.
+#[inline]
+pub fn twos_vartime(x: &[u64]) -> Option<usize> {
+    x.iter().position(|&word| word != 0).map(|i| 64 * i + x[i].trailing_zeros() as usize)
+}
+
+/// Fills the words that these bytes need, of which the most significant is first.
+#[inline]
+pub fn read_be_bytes(x: &mut [u64], bytes: &[u8]) {
+    let (top, whole) = bytes.as_rchunks();
+    x.iter_mut().zip(whole.iter().rev()).for_each(|(word, &chunk)| *word = u64::from_be_bytes(chunk));
+    if !top.is_empty() {
+        x[whole.len()] = top.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
+    }
+}
+
+/// Fills `bytes` with the low bytes of `x`, the most significant first.
+#[inline]
+pub fn write_be_bytes(bytes: &mut [u8], x: &[u64]) {
+    let (top, whole) = bytes.as_rchunks_mut();
+    whole.iter_mut().rev().enumerate().for_each(|(i, chunk)| *chunk = word(x, i).to_be_bytes());
+    top.iter_mut().rev().zip(word(x, whole.len()).to_le_bytes()).for_each(|(place, byte)| *place = byte);
+}
+
 /// Copies as much of `value` as fits, and zeroes the rest of `out`.
 pub fn copy(out: &mut [u64], value: &[u64]) {
     let (shared, rest) = out.split_at_mut(value.len().min(out.len()));
@@ -143,6 +180,60 @@ pub fn add_product(sum: &mut [u64], x: &[u64], y: &[u64]) {
     for (i, &factor) in y.iter().enumerate() {
         sum[i + x.len()] = add_multiple(&mut sum[i..], x, factor);
     }
+}
+
+/// `out = x y`, or without a `y`, `x x`, with `add_row` as [`add_multiple`]. Both have half the length of `out`.
+#[inline(always)]
+pub fn product_by_rows(
+    out: &mut [u64],
+    x: &[u64],
+    y: Option<&[u64]>,
+    add_row: impl Fn(&mut [u64], &[u64], u64) -> u64,
+) {
+    out.fill(0);
+    if let Some(y) = y {
+        return (0..x.len()).for_each(|i| out[i + x.len()] = add_row(&mut out[i..], x, y[i]));
+    }
+    // The products above the diagonal, then twice those plus the diagonal.
+    for (i, &word) in x.iter().enumerate() {
+        out[i + x.len()] = add_row(&mut out[2 * i + 1..], &x[i + 1..], word);
+    }
+    let mut carry = 0;
+    for (pair, &word) in out.as_chunks_mut::<2>().0.iter_mut().zip(x) {
+        let square = u128::from(word) * u128::from(word);
+        for (column, half) in pair.iter_mut().zip([square as u64, (square >> 64) as u64]) {
+            let total = 2 * u128::from(*column) + u128::from(half) + carry;
+            (*column, carry) = (total as u64, total >> 64);
+        }
+    }
+}
+
+/// Fills `constants` with an odd `N`, then zeros, and in the last word `-1/N mod 2^64`.
+#[inline]
+pub fn set_up_montgomery(constants: &mut [u64], n: &[u64]) {
+    copy(constants, n);
+    constants[constants.len() - 1] = inverse(n[0]).wrapping_neg();
+}
+
+/// Montgomery's `x = product / R`, with those constants. That is below `R + N`, so one subtraction brings it
+/// below `R`.
+pub fn reduce_by_rows(x: &mut [u64], constants: &[u64], product: &mut [u64]) {
+    let (n, inverse) = (&constants[..x.len()], constants[x.len()]);
+    let mut overflow = 0;
+    for i in 0..n.len() {
+        let quotient = product[i].wrapping_mul(inverse);
+        let carry = add_multiple(&mut product[i..], n, quotient);
+        let top = u128::from(product[i + n.len()]) + u128::from(carry) + u128::from(overflow);
+        (product[i + n.len()], overflow) = (top as u64, (top >> 64) as u64);
+    }
+    x.copy_from_slice(&product[n.len()..2 * n.len()]);
+    subtract_masked(x, n, mask(overflow));
+}
+
+/// `1 / odd` modulo `2^64`. The first guess has five right bits, and each step doubles them.
+#[inline]
+pub fn inverse(odd: u64) -> u64 {
+    (0..4).fold(odd.wrapping_mul(3) ^ 2, |x, _| x.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(x))))
 }
 
 /// `x y`, as long as both together.

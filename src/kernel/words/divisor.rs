@@ -25,6 +25,19 @@ fn bits_around(x: &[u64], at: isize) -> u64 {
     usize::try_from(at).map_or_else(|_| x[0] << at.unsigned_abs(), |at| bits_at(x, at))
 }
 
+/// `2^122 / top`, for a `top` above `2^59` and at most `2^60`. The divide instruction's time would depend on it.
+///
+/// Newton's steps start less than half short, square that share each time, and never overshoot. Their rounding
+/// leaves the last one less than 3 short.
+fn reciprocal(top: u64) -> u64 {
+    let rest = |x: u64| (1u128 << 122).wrapping_sub(u128::from(x) * u128::from(top));
+    let step = |x: u64| x.wrapping_add(((u128::from(x) * u128::from((rest(x) >> 58) as u64)) >> 64) as u64);
+    let near = (0..6).fold(1 << 62, |x, _| step(x));
+    (1..=2).fold(near, |x, k| {
+        x.wrapping_add(1 ^ hide((rest(near) as u64).wrapping_sub(top.wrapping_mul(k))) >> 63)
+    })
+}
+
 impl Divisor {
     pub fn new(modulus: &[u64]) -> Result<Self, Error> {
         let bits = words::modulus_bits(modulus);
@@ -36,16 +49,7 @@ impl Divisor {
         }
         let room = bits.div_ceil(64) + 1;
         let mut words = Words::resized(modulus, room + 1)?;
-        // Bit by bit, because the time of the divide instruction depends on its operands.
-        let top = bits_around(modulus, bits as isize - 60) + 1;
-        let (mut rest, mut reciprocal) = (1u64 << 59, 0);
-        for _ in 0..63 {
-            rest = (2 * rest).wrapping_sub(top);
-            let borrow = hide((rest as i64 >> 63) as u64);
-            rest = rest.wrapping_add(top & borrow);
-            reciprocal = 2 * reciprocal + (!borrow & 1);
-        }
-        words[room] = reciprocal;
+        words[room] = reciprocal(bits_around(modulus, bits as isize - 60) + 1);
         Ok(Self { words, bits })
     }
 
@@ -74,9 +78,7 @@ impl Divisor {
 
     /// `-1/N mod 2^64`, for an odd `N`.
     pub fn negated_inverse(&self) -> u64 {
-        // An odd number is its own inverse modulo 8, and each Newton step doubles the right bits.
-        let n = self.words[0];
-        (0..5).fold(n, |x, _| x.wrapping_mul(2u64.wrapping_sub(n.wrapping_mul(x)))).wrapping_neg()
+        words::inverse(self.words[0]).wrapping_neg()
     }
 
     /// Replaces `x 2^shift + low`, which must be below `2^57 N`, by a congruent `x` below `2 N`.
@@ -152,5 +154,15 @@ impl Divisor {
     pub fn subtract(&self, x: &mut [u64], y: &[u64]) {
         let borrow = words::subtract_masked(x, y, u64::MAX);
         words::add_masked(x, self.padded(), words::mask(borrow));
+    }
+}
+
+#[test]
+fn the_reciprocal_is_exact() {
+    let (mut rng, least) = (fastrand::Rng::with_seed(1), 1u64 << 59);
+    for distance in (0..1000).chain((0..200_000).map(|i| rng.u64(..least) >> (i % 59))) {
+        for top in [least + 1 + distance, 2 * least - distance] {
+            assert_eq!(u128::from(reciprocal(top)), (1 << 122) / u128::from(top), "{top}");
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::error::Error;
 use std::alloc::{Layout, alloc, dealloc};
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::{Deref, DerefMut};
 
 /// Words in a cache line.
@@ -26,12 +26,8 @@ impl Words {
 
     /// The number whose bytes these are, most significant first.
     pub fn from_be_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let (top, whole) = bytes.as_rchunks();
         let mut words = Self::zeroed(bytes.len().div_ceil(8))?;
-        words.iter_mut().zip(whole.iter().rev()).for_each(|(word, &chunk)| *word = u64::from_be_bytes(chunk));
-        if let Some(word) = words.get_mut(whole.len()) {
-            *word = top.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
-        }
+        super::read_be_bytes(&mut words, bytes);
         Ok(words)
     }
 
@@ -70,6 +66,30 @@ impl Drop for Words {
         self.storage.fill(0);
         zeroize::optimization_barrier(&*self.storage);
     }
+}
+
+/// Lends runs of zero words of these lengths, for work on public numbers. Short ones are on the stack, and
+/// are not wiped.
+#[inline(always)]
+pub fn with_scratch<const N: usize, T>(
+    lengths: [usize; N],
+    work: impl FnOnce([&mut [u64]; N]) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let len = lengths.into_iter().fold(0, usize::saturating_add);
+    let (mut stack, mut heap) = ([MaybeUninit::<u64>::uninit(); 160], None);
+    let mut rest = match stack.get_mut(..len) {
+        Some(words) => {
+            words.fill(MaybeUninit::new(0));
+            // SAFETY: each has just been written.
+            unsafe { &mut *(std::ptr::from_mut(words) as *mut [u64]) }
+        }
+        None => heap.insert(Words::zeroed(len)?),
+    };
+    let mut runs = [(); N].map(|()| &mut [][..]);
+    for (run, len) in runs.iter_mut().zip(lengths) {
+        (*run, rest) = rest.split_at_mut(len);
+    }
+    work(runs)
 }
 
 /// A structure on the heap whose own bytes are wiped on drop. Its padding and its unused variants hold

@@ -11,7 +11,7 @@
  *   r8...   the window: column i in r(8 + i%W)  rsi   the block
  *   rdx     the row's factor                    rcx   the run of factors
  *   rax     the low half of a product           rdi   the sum, in memory
- *   rbx     the high half                       rbp   zero
+ *   rbx     the high half                       rbp   zero, or a ninth column
  */
 
 /* Locals, in the red zone. */
@@ -23,6 +23,7 @@
 #define RUN_END -48(%rsp)
 #define END     -56(%rsp)
 #define CARRY   -64(%rsp)
+#define ZERO    -72(%rsp)
 
 /* The assembler's variables: W is the width, and LONG says that there are several blocks. */
 #define W    .Lwidth
@@ -55,8 +56,8 @@
     .cfi_restore \register
 .endm
 
-/* Leaves the sum in rdi, and x in rcx. */
-.macro prologue
+/* Leaves the sum in rdi, and x in rcx. Unless the sum is `given`, its low half is ready for strips. */
+.macro prologue given=0
     save %rbx
     save %rbp
     .irp r, 12, 13, 14, 15
@@ -68,11 +69,16 @@
     mov %rdx, MODULUS
     mov %r9, INVERSE
     xchg %rcx, %rdi
+    .if W == 9
+        movq $0, ZERO
+    .endif
     .if LONG
         mov %rdi, SUM
         mov %r8, BYTES
         lea (%rcx,%r8), %rax
         mov %rax, RUN_END
+    .endif
+    .if LONG && !\given
         /* Strips add to the low half of the sum. Clearing a little more does no harm. */
         vpxor %xmm0, %xmm0, %xmm0
         xor %eax, %eax
@@ -102,6 +108,9 @@
             \instruction, %r\r
         .endif
     .endr
+    .if (\column) % W == 8
+        \instruction, %rbp
+    .endif
 .endm
 
 /* `mnemonic`, with the register of `column` as its source. */
@@ -111,11 +120,32 @@
             \mnemonic %r\r, \destination
         .endif
     .endr
+    .if (\column) % W == 8
+        \mnemonic %rbp, \destination
+    .endif
+.endm
+
+/* Clears both carries. Fresh flags also let a row overlap the last. */
+.macro start_row
+    .if W == 9
+        xor %eax, %eax
+    .else
+        xor %ebp, %ebp
+    .endif
+.endm
+
+/* Adds only the carry of `mnemonic` to a column. */
+.macro carry_into column, mnemonic
+    .if W == 9
+        into \column, \mnemonic ZERO
+    .else
+        into \column, \mnemonic %rbp
+    .endif
 .endm
 
 /* Expands `action i` for each i below W. */
 .macro each action
-    .irp i, 0, 1, 2, 3, 4, 5, 6, 7
+    .irp i, 0, 1, 2, 3, 4, 5, 6, 7, 8
         .if \i < W
             \action \i
         .endif
@@ -147,13 +177,13 @@
  * are at most (B^w - 1) + (B^w - 1)(B - 1) + (B - 1) = B^(w+1) - 1.
  */
 .macro products i, width, keep
-    .irp j, 0, 1, 2, 3, 4, 5, 6, 7
+    .irp j, 0, 1, 2, 3, 4, 5, 6, 7, 8
         .if \j + 1 < \width
             mulx 8*\j(%rsi), %rax, %rbx
             into (\i+\j+1), adox %rbx
         .elseif \j + 1 == \width
             into (\i+\j+1), mulx 8*\j(%rsi), %rax
-            into (\i+\j+1), adox %rbp
+            carry_into (\i+\j+1), adox
         .endif
         .if \j < \width && (\j || \keep)
             into (\i+\j), adcx %rax
@@ -162,13 +192,13 @@
             store \i
         .endif
     .endr
-    into (\i+\width), adcx %rbp
+    carry_into (\i+\width), adcx
 .endm
 
 /* The row for word `i` of `run`, which finishes column `i`. */
 .macro row i, run=%rcx, width=W
     mov 8*\i(\run), %rdx
-    xor %ebp, %ebp /* Fresh flags also let this row overlap the last. */
+    start_row
     .if LONG
         into \i, adox 8*\i(%rdi)
     .endif
@@ -183,11 +213,16 @@
     clear (2*\i+1)
 .endm
 
+/* A row with only the products that reach no further than the window. */
+.macro low_row i
+    row \i, %rcx, (W-\i)
+.endm
+
 /* The row that makes column `i` zero, with the modulus as the block and all ones in rcx. */
 .macro quotient_row i
     mov INVERSE, %rdx
     from \i, imul, %rdx
-    xor %ebp, %ebp
+    start_row
     into \i, adcx %rcx /* The column will carry unless it is zero already. */
     products \i, W, 0
     .if LONG
@@ -238,11 +273,15 @@
     double (2*\i+1), %rdx
 .endm
 
-/* Writes a column, less rdx times the modulus, to rbp. Unlike AND, MULX keeps the borrow. */
+/* Writes a column, less rdx times the modulus, to x. Unlike AND, MULX keeps the borrow. */
 .macro subtract i
     mulx 8*\i(%rsi), %rax, %rbx
     into \i, sbb %rax
-    from \i, mov, 8*\i(%rbp)
+    .if LONG
+        from \i, mov, 8*\i(%rbp)
+    .else
+        store \i
+    .endif
 .endm
 
 /*
@@ -289,9 +328,11 @@
         mov BYTES, %rcx
     .endif
     xor %eax, %eax
-    mov X, %rbp
     .if LONG
+        mov X, %rbp
 2:      each load
+    .else
+        mov X, %rdi
     .endif
     each subtract
     .if LONG
@@ -304,10 +345,13 @@
 /*
  * powm_adx_multiply_SHAPE(x, y, modulus, sum, bytes, inverse)    x = x y / R mod N
  * powm_adx_square_SHAPE(x, unused, modulus, sum, bytes, inverse) x = x x / R mod N
+ * powm_adx_reduce_SHAPE(x, unused, modulus, sum, bytes, inverse) x = sum / R mod N, if `long` is set
+ * powm_adx_low_SHAPE(x, y, unused, sum, bytes, unused)           sum = x y mod R, likewise
  *
  * x, y and the odd modulus N have `bytes` bytes, and R = 2^(8 bytes). That is one block of `width`
  * words or, if `long` is set, two or more. `inverse` is -1/N mod 2^64. `sum` is scratch space of
- * twice the length, and overlaps nothing. The result is below R, and below x y / R + N.
+ * twice the length, and overlaps nothing. The result is below R, and below x y / R + N. With a null
+ * modulus, x is only read, and the plain product is left in `sum`.
  */
 .macro routines shape, width, long
     .set W, \width
@@ -336,6 +380,32 @@ begin powm_adx_multiply_\shape
     .endif
     jmp .Lreduce_\shape /* The two frames are alike. */
 finish powm_adx_multiply_\shape
+
+.if LONG
+begin powm_adx_reduce_\shape
+    prologue given=1
+    jmp .Lreduce_\shape
+finish powm_adx_reduce_\shape
+
+/* Each strip is a block shorter than the last. Only half of `sum` is used, and up to 24 bytes more. */
+begin powm_adx_low_\shape
+    prologue
+1:  subq $8*W, RUN_END
+    each clear
+    cmp RUN_END, %rcx
+    jae 2f
+    strip
+2:  each low_row
+    add $8*W, %rsi
+    mov X, %rcx
+    cmp RUN_END, %rcx
+    jae 3f
+    sub RUN_END, %rdi
+    lea 8*W(%rdi,%rcx), %rdi
+    jmp 1b
+3:  epilogue
+finish powm_adx_low_\shape
+.endif
 
 begin powm_adx_square_\shape
     prologue
@@ -376,13 +446,22 @@ begin powm_adx_square_\shape
     .endif
 
 .Lreduce_\shape:
+    cmpq $0, MODULUS
+    je 4f
     reduce
+    .cfi_remember_state
+    epilogue
+    .cfi_restore_state
+4:  .if !LONG
+        sub $8*W, %rdi
+        each store
+    .endif
     epilogue
 finish powm_adx_square_\shape
 .endm
 
     .text
-.irp width, 2, 3, 4, 5, 6, 7, 8
+.irp width, 3, 4, 5, 6, 7, 8, 9
     routines short\width, \width, 0
 .endr
 .irp width, 5, 6, 7, 8

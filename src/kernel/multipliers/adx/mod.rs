@@ -4,17 +4,19 @@
 //! number of blocks, and `R = 2^(64 n)`. Results are below `R`. If `R > 4 N`, they are also below
 //! `2 N`, as operands below `2 N` give less than `4 N^2 / R + N`.
 
-use super::{Kernel, MAX_MODULI, Multiplier, Ring, Sizes, portable::PORTABLE};
-use crate::error::Error;
+use super::montgomery::{Montgomery, WholeWords};
+use super::portable::{self, PORTABLE};
+use super::{Kernel, Multiplier};
 use crate::kernel::cpu::{Cpu, Feature};
-use crate::kernel::words::{self, Divisor, Words, try_box};
+use crate::kernel::words;
+use std::ptr::null;
 
 pub static ADX: Multiplier = Multiplier {
     name: "adx",
     kernel: Kernel::Adx,
     // Its table scan needs AVX2.
     needs: &[Feature::Adx, Feature::Fma],
-    build: |moduli| Ok(try_box(Adx::new(&moduli[0])?)?),
+    build: |moduli| WholeWords::build(routines, &moduli[0]),
     ..PORTABLE
 };
 
@@ -34,20 +36,28 @@ unsafe extern "sysv64" {
     fn powm_adx_select(x: *mut u64, entries: *const u64, end: *const u64, bytes: usize, index: u64);
 }
 
-/// The routines for one width of block.
-struct Shape {
-    width: usize,
+/// The routines for blocks of `W` words, and for a modulus of one block or, if `LONG`, of several.
+struct Blocks<const W: usize, const LONG: bool> {
     multiply: Routine,
     square: Routine,
+    /// For several blocks: the reduction alone, and the low half of a product.
+    parts: Option<[Routine; 2]>,
 }
 
-macro_rules! shapes {
-    ($kind:literal: $($width:literal)*) => {
-        [$(Shape {
-            width: $width,
-            multiply: shapes!(concat!("powm_adx_multiply_", $kind, $width)),
-            square: shapes!(concat!("powm_adx_square_", $kind, $width)),
-        }),*]
+macro_rules! blocks {
+    (short: $($width:literal)*) => { [$(blocks!("short", false, $width, None)),*] };
+    (long: $($width:literal)*) => {
+        [$(blocks!("long", true, $width, Some([
+            blocks!(concat!("powm_adx_reduce_long", $width)),
+            blocks!(concat!("powm_adx_low_long", $width)),
+        ]))),*]
+    };
+    ($kind:literal, $long:literal, $width:literal, $parts:expr) => {
+        &Blocks::<$width, $long> {
+            multiply: blocks!(concat!("powm_adx_multiply_", $kind, $width)),
+            square: blocks!(concat!("powm_adx_square_", $kind, $width)),
+            parts: $parts,
+        }
     };
     ($symbol:expr) => {{
         unsafe extern "sysv64" {
@@ -58,93 +68,92 @@ macro_rules! shapes {
     }};
 }
 
-/// For a modulus of one block.
-static SHORT: [Shape; 7] = shapes!("short": 2 3 4 5 6 7 8);
-/// For a modulus of several.
-static LONG: [Shape; 4] = shapes!("long": 5 6 7 8);
+static SHORT: [&dyn Montgomery; 7] = blocks!(short: 3 4 5 6 7 8 9);
+static LONG: [&dyn Montgomery; 4] = blocks!(long: 5 6 7 8);
 
-impl Shape {
-    /// The fastest for a modulus of `len` words. A row costs about two products more than its width.
-    fn best(len: usize) -> &'static Self {
-        let cost = |shape: &&Self| len.div_ceil(shape.width).pow(2) * shape.width * (shape.width + 2);
-        SHORT
-            .iter()
-            .find(|shape| shape.width >= len)
-            .or_else(|| LONG.iter().min_by_key(cost))
-            .expect("the list is not empty")
+/// The fastest routines for a modulus of so many words, on a CPU that runs [`ADX`].
+pub fn routines(len: usize) -> &'static dyn Montgomery {
+    assert!(ADX.runs_on(Cpu::this()));
+    // A row costs about two products more than its width.
+    let cost = |&width: &usize| len.div_ceil(width).pow(2) * width * (width + 2);
+    match len {
+        // So few products leave two chains of carries nothing to gain.
+        ..3 => portable::routines(len),
+        3..=9 => SHORT[len - 3],
+        _ => LONG[(5..9).min_by_key(cost).expect("there are four") - 5],
     }
 }
 
-struct Adx {
-    shape: &'static Shape,
-    /// The padded modulus, then `-1/N mod 2^64`.
-    constants: Words,
-}
-
-impl Adx {
-    fn new(modulus: &Divisor) -> Result<Self, Error> {
-        assert!(ADX.runs_on(Cpu::this()));
-        let shape = Shape::best(modulus.modulus().len());
-        let len = modulus.modulus().len().next_multiple_of(shape.width);
-        let mut constants = Words::resized(modulus.modulus(), len + 1)?;
-        constants[len] = modulus.negated_inverse();
-        Ok(Self { shape, constants })
-    }
-
-    fn len(&self) -> usize {
-        self.constants.len() - 1
+impl<const W: usize, const LONG: bool> Blocks<W, LONG> {
+    /// A long routine reduces two blocks or more, and multiplies one or more.
+    fn check(len: usize, least: usize, sum: &[u64]) {
+        assert!(
+            if LONG { len >= least * W && len.is_multiple_of(W) } else { len == W } && sum.len() >= 2 * len
+        );
     }
 
     /// # Safety
-    /// `routine` is one of this kernel's shape, and `y` has [`Self::len`] words if it reads them.
+    /// `routine` is one of these. If it reads `y`, that is as long as the modulus.
     #[inline]
-    unsafe fn run(&self, routine: Routine, x: &mut [u64], y: *const u64, sum: &mut [u64]) {
-        let (&inverse, n) = self.constants.split_last().expect("the inverse is there");
-        assert!(x.len() >= n.len() && sum.len() >= 2 * n.len());
-        // SAFETY: `new` checked the CPU and padded the modulus to the shape, and the rest is long enough.
+    unsafe fn run(routine: Routine, x: &mut [u64], y: *const u64, constants: &[u64], sum: &mut [u64]) {
+        let (&inverse, n) = constants.split_last().expect("the inverse is there");
+        Self::check(n.len(), 2, sum);
+        assert!(x.len() >= n.len());
+        // SAFETY: these come only from `routines`, which checks the CPU, and the lengths are right.
         unsafe { routine(x.as_mut_ptr(), y, n.as_ptr(), sum.as_mut_ptr(), size_of_val(n), inverse) }
     }
 }
 
-impl Ring for Adx {
-    fn sizes(&self) -> Sizes {
-        Sizes {
-            slot: self.len().next_multiple_of(VECTOR),
-            temp: 2 * self.len(),
-            radix_bits: 64 * self.len(),
-            long_result: 0,
+impl<const W: usize, const LONG: bool> Montgomery for Blocks<W, LONG> {
+    fn padded(&self, len: usize) -> usize {
+        len.next_multiple_of(W)
+    }
+
+    fn square(&self, x: &mut [u64], constants: &[u64], sum: &mut [u64]) {
+        // SAFETY: a square does not read `y`.
+        unsafe { Self::run(self.square, x, null(), constants, sum) }
+    }
+
+    fn multiply(&self, x: &mut [u64], y: &[u64], constants: &[u64], sum: &mut [u64]) {
+        // SAFETY: the slicing checks the length of `y`.
+        unsafe { Self::run(self.multiply, x, y[..constants.len() - 1].as_ptr(), constants, sum) }
+    }
+
+    fn product(&self, out: &mut [u64], x: &[u64], y: Option<&[u64]>) {
+        Self::check(x.len(), 1, out);
+        let (routine, y) = y.map_or((self.square, x), |y| (self.multiply, &y[..x.len()]));
+        // SAFETY: as in `run`. With no modulus, neither routine writes `x`.
+        unsafe { routine(x.as_ptr().cast_mut(), y.as_ptr(), null(), out.as_mut_ptr(), size_of_val(x), 0) }
+    }
+
+    fn low_product(&self, out: &mut [u64], x: &[u64], y: &[u64]) {
+        let Some([_, low]) = self.parts else { return self.product(out, x, Some(y)) };
+        Self::check(x.len(), 1, out);
+        // SAFETY: as in `product`.
+        unsafe {
+            low(x.as_ptr().cast_mut(), y[..x.len()].as_ptr(), null(), out.as_mut_ptr(), size_of_val(x), 0)
         }
     }
 
-    fn constants(&self) -> &[u64] {
-        &self.constants
+    fn reduce(&self, x: &mut [u64], constants: &[u64], product: &mut [u64]) {
+        match self.parts {
+            // SAFETY: it does not read `y`.
+            Some([reduce, _]) => unsafe { Self::run(reduce, x, null(), constants, product) },
+            None => words::reduce_by_rows(x, constants, product),
+        }
     }
 
-    fn pack(&self, x: &mut [u64], _: usize, value: &[u64]) {
-        words::copy(x, value);
+    fn slot(&self, n: usize) -> usize {
+        n.next_multiple_of(VECTOR)
     }
 
-    fn unpack(&self, x: &[u64], _: usize, out: &mut [u64]) {
-        words::copy(out, x);
-    }
-
-    fn square(&self, x: &mut [u64], sum: &mut [u64]) {
-        // SAFETY: a square does not read `y`.
-        unsafe { self.run(self.shape.square, x, std::ptr::null(), sum) }
-    }
-
-    fn multiply(&self, x: &mut [u64], y: &[u64], sum: &mut [u64]) {
-        // SAFETY: the slicing checks the length of `y`.
-        unsafe { self.run(self.shape.multiply, x, y[..self.len()].as_ptr(), sum) }
-    }
-
-    fn select(&self, x: &mut [u64], entries: &[u64], index: &[u64; MAX_MODULI]) {
-        let x = &mut x[..self.sizes().slot];
+    fn select(&self, x: &mut [u64], entries: &[u64], index: u64) {
+        assert!(!x.is_empty() && x.len().is_multiple_of(VECTOR));
         // The scan reads whole entries, from the first to the last that starts before `end`.
         if let Some(last) = entries.len().checked_sub(x.len()) {
             let end = entries[last + 1..].as_ptr();
-            // SAFETY: `new` checked for AVX2, a slot is whole vectors, and every such entry fits.
-            unsafe { powm_adx_select(x.as_mut_ptr(), entries.as_ptr(), end, size_of_val(x), index[0]) }
+            // SAFETY: `routines` checked for AVX2, a slot is whole vectors, and every such entry fits.
+            unsafe { powm_adx_select(x.as_mut_ptr(), entries.as_ptr(), end, size_of_val(x), index) }
         }
     }
 }

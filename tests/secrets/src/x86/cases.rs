@@ -5,7 +5,7 @@ use std::hint::black_box;
 use fastrand::Rng;
 use num_bigint::BigUint;
 use powm::internal::{self, Choice, Factor, Moduli, Multiplier, guard};
-use powm::{CrtKey, Error, FixedBase, Number, OddModulus, PrimeKind, comba, pow_batch};
+use powm::{CrtKey, Error, FixedBase, Kernel, Number, OddModulus, PrimeKind, comba, pow_batch};
 use zeroize::Zeroizing;
 
 use super::keys::{E, Key};
@@ -38,6 +38,8 @@ pub enum Case {
     Clone { bits: usize },
     /// The search for a secret prime. The secret is the seed of its random bytes.
     Search { kind: PrimeKind, bits: usize },
+    /// The test of a prime of one word.
+    WordPrime,
     /// A control, which branches on its exponent.
     LeakyBranch,
     /// A control, which only looks up a table at a secret index.
@@ -101,6 +103,10 @@ impl Case {
             | Self::Clone { bits }
             | Self::OneUse { bits } => power(bits, 64).into(),
             Self::Search { .. } => vec![value(64)],
+            // One less than each ends in a different count of zeros.
+            Self::WordPrime => {
+                vec![vec![[0x9e37_79b9_7f4a_7c55, 0xffff_ffff_0000_0001, u64::MAX - 58][pattern as usize]]]
+            }
             Self::LeakyBranch | Self::LeakyAddress | Self::LeakyMemory => power(64, 64).into(),
             Self::ProviderKey { prime_bits }
             | Self::BlindedKey { prime_bits }
@@ -206,6 +212,10 @@ impl Case {
             (Self::Search { kind, bits }, [seed]) => {
                 super::primes::search(choice, kind, bits, false, seed[0], |_| ())
             }
+            (Self::WordPrime, [n]) => {
+                assert!(powm::is_prime(&number(n))?);
+                Ok(Vec::new())
+            }
             (Self::LeakyBranch, [n, base, exponent]) => {
                 Ok(odd(n)?.pow_vartime(&number(base), &number(&[exponent[0] & 0x1f]))?.to_be_bytes())
             }
@@ -246,16 +256,22 @@ fn lengths(multiplier: &Multiplier) -> Vec<Vec<usize>> {
             vec![with(4096), with(2048), vec![], with(1536)]
         }
         "adx" => vec![(1..=16).chain([24, 64]).map(|words| 64 * words - 1).collect()],
-        "portable" => vec![vec![2, 64, 1023, 4096]],
+        "portable" => vec![(1..=9).chain([16, 64]).map(|words| 64 * words - 1).chain([2]).collect()],
         name => panic!("{name} needs a list of lengths"),
     }
+}
+
+/// Whether it has routines of their own for the shortest moduli.
+fn is_scalar(multiplier: &Multiplier) -> bool {
+    matches!(multiplier.kernel, Kernel::Adx | Kernel::Portable)
 }
 
 /// The cases after which the stack and freed memory are searched.
 pub fn with_traces(multiplier: &Multiplier) -> Vec<Case> {
     let holds = |count, bits| (multiplier.holds)(internal::Shape { count, bits });
+    let short = [64, 128, 256, 512, 576].map(|bits| (1, bits)).into_iter().filter(|_| is_scalar(multiplier));
     let powers = [(1, 1024), (1, 3072), (1, 6144), (1, 8192), (2, 1024), (2, 1536), (2, 2048), (4, 1024)];
-    let held = powers.into_iter().filter(|&(count, bits)| holds(count, bits));
+    let held = powers.into_iter().filter(|&(count, bits)| holds(count, bits)).chain(short);
     let powers = held.map(|(count, bits)| Case::Power { count, bits, exponent_bits: 64 });
     let rest = [
         Case::ProviderKey { prime_bits: 1024 },
@@ -296,5 +312,7 @@ pub fn all(multiplier: &Multiplier) -> Vec<Case> {
         Case::PrivateValues { prime_bits: 512 },
         Case::OtherFunctions { bits: 1000 },
     ];
-    shapes.chain(windows).chain(rest).collect()
+    // A power modulo one or two words has a loop of its own, so these reach the multiplier there.
+    let short = [Case::Residues { bits: 64 }, Case::Residues { bits: 128 }, Case::WordPrime];
+    shapes.chain(windows).chain(rest).chain(short.into_iter().filter(|_| is_scalar(multiplier))).collect()
 }

@@ -1,0 +1,100 @@
+//! One public power. All the choices among its methods are here, and only lengths decide them.
+
+use super::ladder::raise_vartime;
+use super::{odd::OddRing, pow_modulo_power_of_two_vartime, remainder_vartime};
+use crate::algorithm::{pow_vartime, short, split};
+use crate::error::Error;
+use crate::kernel::words::{self, PublicDivisor, with_scratch};
+use crate::kernel::{Burst, Choice, Guard, Moduli, vectors_repay};
+
+/// Up to this exponent, dividing after each product costs less than entering Montgomery's form.
+const LARGEST_DIVIDED: u64 = 4;
+
+/// `out = base^exponent mod modulus`. The base and the exponent may have any length.
+pub fn mod_pow_vartime(
+    guard: &Guard,
+    out: &mut [u64],
+    base: &[u64],
+    exponent: &[u64],
+    modulus: &[u64],
+) -> Result<(), Error> {
+    let (base, exponent) = (words::trim_vartime(base), words::trim_vartime(exponent));
+    match (base, exponent) {
+        (_, []) | ([1], _) => words::copy(out, &[(modulus != [1]).into()]),
+        ([], _) => out.fill(0),
+        (_, [1]) => remainder_vartime(out, base, modulus)?,
+        _ if modulus[0] & 1 == 1 => modulo_odd(guard, out, base, exponent, modulus)?,
+        _ => modulo_even(guard, out, base, exponent, modulus)?,
+    }
+    Ok(())
+}
+
+fn modulo_even(
+    guard: &Guard,
+    out: &mut [u64],
+    base: &[u64],
+    exponent: &[u64],
+    modulus: &[u64],
+) -> Result<(), Error> {
+    let twos = words::twos_vartime(modulus).expect("the modulus is not zero");
+    let odd_len = (words::bit_length_vartime(modulus) - twos).div_ceil(64);
+    with_scratch([odd_len, twos.div_ceil(64), odd_len + twos.div_ceil(64)], |[odd, low, sum]| {
+        pow_modulo_power_of_two_vartime(guard, low, base, exponent, twos)?;
+        words::shift_right(odd, modulus, twos);
+        if odd == [1] {
+            words::copy(out, low);
+        } else {
+            modulo_odd(guard, &mut sum[..odd_len], base, exponent, odd)?;
+            split::join(sum, odd, low, twos);
+            words::copy(out, sum);
+        }
+        Ok(())
+    })
+}
+
+/// For an exponent from 2 up, and a base that is not zero.
+fn modulo_odd(
+    guard: &Guard,
+    x: &mut [u64],
+    base: &[u64],
+    exponent: &[u64],
+    modulus: &[u64],
+) -> Result<(), Error> {
+    if let &[n] = modulus {
+        x[0] = words::remainder_by_word_vartime(&[0, words::remainder_by_word_vartime(base, n)], n);
+        return short::pow_from_form(guard, x, exponent, words::bit_length_vartime(exponent), modulus);
+    }
+    remainder_vartime(x, base, modulus)?;
+    let divisor = PublicDivisor::new_vartime(modulus);
+    if matches!(words::trim_vartime(x), [] | [1]) {
+        Ok(())
+    } else if short::serves(modulus) {
+        let mut shifted = [0, 0, x[0], x[1]];
+        divisor.divide_vartime(&mut shifted);
+        x.copy_from_slice(&shifted[..2]);
+        short::pow_from_form(guard, x, exponent, words::bit_length_vartime(exponent), modulus)
+    } else if matches!(exponent, [..=LARGEST_DIVIDED]) {
+        with_scratch([2 * x.len()], |[product]| {
+            raise_vartime(guard, x, exponent, |x, y| {
+                words::product_by_rows(product, x, y, words::add_row);
+                divisor.divide_vartime(product);
+                x.copy_from_slice(&product[..x.len()]);
+            })
+        })
+    } else if let Some(moduli) = vectors_for(guard, modulus, words::bit_length_vartime(exponent))? {
+        with_scratch([x.len()], |[base]| {
+            base.copy_from_slice(x);
+            pow_vartime(guard, &moduli, x, base, exponent)
+        })
+    } else {
+        OddRing::with(&divisor, |ring| ring.pow_vartime(guard, x, exponent))
+    }
+}
+
+/// Sets a vector multiplier up for an odd modulus, if so many squarings repay that.
+pub fn vectors_for(guard: &Guard, modulus: &[u64], squarings: usize) -> Result<Option<Moduli>, Error> {
+    let is_repaid = vectors_repay(words::bit_length_vartime(modulus), squarings);
+    is_repaid
+        .then(|| Moduli::for_bursts(guard, modulus, Choice::Auto, Burst::for_one_use(squarings)))
+        .transpose()
+}
