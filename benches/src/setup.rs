@@ -41,6 +41,21 @@ impl Cpu {
         }
     }
 
+    /// Itself, unless it is `Ifma` on a machine that has none.
+    pub fn or_avx2(self) -> Self {
+        if self == Self::Ifma && !self.is_present() { Self::Avx2 } else { self }
+    }
+
+    /// The variables that make this machine that CPU. One that has only AVX2 runs as it ships.
+    pub fn variables(self) -> Vec<(&'static str, &'static str)> {
+        let kernel = match self {
+            Self::Adx => "adx",
+            Self::Avx2 if Self::Ifma.is_present() || is_x86_feature_detected!("avxifma") => "fma",
+            _ => return Vec::new(),
+        };
+        vec![("POWM_KERNEL", kernel), ("OPENSSL_ia32cap", WITHOUT_IFMA)]
+    }
+
     pub fn is_present(self) -> bool {
         match self {
             Self::Ifma => is_x86_feature_detected!("avx512ifma"),
@@ -69,11 +84,7 @@ pub fn measure(cpu: Cpu, version: &str, rows: &[&str], time: Duration) -> Result
     }
     let mut child = Command::new(std::env::current_exe()?);
     child.env(JOB, serde_json::to_string(&(libcrypto(version)?, rows, time))?);
-    if cpu != Cpu::Ifma {
-        child
-            .env("POWM_KERNEL", if cpu == Cpu::Adx { "adx" } else { "fma" })
-            .env("OPENSSL_ia32cap", WITHOUT_IFMA);
-    }
+    child.envs(cpu.variables());
     let output = child.stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "cannot measure {} on OpenSSL {version}", cpu.label());
     Ok(Some(serde_json::from_slice(&output.stdout)?))

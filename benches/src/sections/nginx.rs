@@ -11,7 +11,7 @@ use powm_cli::bench::report::cpu_name;
 use powm_cli::libcrypto::{Connection, Context, Endpoint, Libcrypto};
 use powm_counts::Operation;
 
-use crate::setup::{self, Cpu, OLDEST, REFERENCE, WITHOUT_IFMA};
+use crate::setup::{self, Cpu, OLDEST, REFERENCE};
 use crate::site::Site;
 use crate::{Options, page};
 
@@ -60,9 +60,7 @@ impl<'a> Nginx<'a> {
             .args(["-e", "stderr", "-c", "nginx.conf", "-p"])
             .arg(site.path(""))
             .env("POWM_COUNTS", "counts");
-        if cpu == Cpu::Avx2 {
-            command.env("POWM_KERNEL", "fma").env("OPENSSL_ia32cap", WITHOUT_IFMA);
-        }
+        command.envs(cpu.variables());
         let process = command.spawn().context("cannot start nginx")?;
         let mut nginx = Self { site, client, process, address, with_powm, at_once, handshakes: 0 };
         while TcpStream::connect(address).is_err() {
@@ -132,6 +130,8 @@ pub fn measure(options: &Options) -> Result<String> {
         (Cpu::Ifma, OLDEST, TURN),
         (Cpu::Ifma, REFERENCE, 1),
     ];
+    let mut columns = columns.map(|(cpu, version, at_once)| (cpu.or_avx2(), version, at_once)).to_vec();
+    columns.dedup();
     for (cpu, version, at_once) in columns.into_iter().filter(|(cpu, ..)| cpu.is_present()) {
         let note = if at_once == 1 { ", one at a time" } else { "" };
         header.push(format!("{}, OpenSSL {}{note}", cpu.label(), Site::new(version, false)?.version()?));

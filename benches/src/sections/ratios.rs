@@ -79,7 +79,9 @@ fn cell(figures: &Figures) -> String {
 fn table(options: &Options, rows: &[&str], columns: &[(Cpu, &str)]) -> Result<String> {
     let mut header = vec!["row".to_owned()];
     let mut lines: Vec<_> = rows.iter().map(|row| vec![format!("`{row}`")]).collect();
-    for &(cpu, version) in columns {
+    let mut columns: Vec<_> = columns.iter().map(|&(cpu, version)| (cpu.or_avx2(), version)).collect();
+    columns.dedup();
+    for (cpu, version) in columns {
         let report = setup::measure(cpu, version, rows, options.row_time())?;
         header.push(format!(
             "{}, OpenSSL {}",

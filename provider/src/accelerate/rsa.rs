@@ -10,8 +10,9 @@ use powm_counts::Fallback;
 use std::ffi::c_int;
 
 const USUAL_EXPONENT: u64 = 65_537;
-/// With a longer exponent, a new blinding factor for each signature costs more than stock's inversions.
+/// With a longer or denser exponent, a new factor for each signature costs more than stock's inversions.
 const MOST_BLINDED_EXPONENT_BITS: usize = 17;
+const MOST_BLINDED_EXPONENT_ONES: u32 = 6;
 /// A blinding factor that a prime divides spoils its signature. From this length, none ever is.
 const LEAST_BLINDED_PRIME_BITS: usize = 128;
 
@@ -91,7 +92,8 @@ pub fn sign(guard: &Guard, call: &RsaCall, key: &RsaKey, may_keep: bool) -> Resu
 fn exponent_to_blind_with(call: &RsaCall, key: &RsaKey) -> Option<u64> {
     let is_long = |i| key.prime(i).is_ok_and(|prime| prime.bits() >= LEAST_BLINDED_PRIME_BITS);
     let e = call.e.short_vartime(MOST_BLINDED_EXPONENT_BITS)?;
-    (e >= 3 && call.fits_a_signature() && (0..key.prime_count()).all(is_long)).then_some(e)
+    let is_quick = e.count_ones() <= MOST_BLINDED_EXPONENT_ONES;
+    (e >= 3 && is_quick && call.fits_a_signature() && (0..key.prime_count()).all(is_long)).then_some(e)
 }
 
 fn is_below(input: &[u64], n: &Moduli) -> bool {

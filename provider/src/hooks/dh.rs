@@ -46,8 +46,8 @@ pub fn prepare() -> Result<(), Unfit> {
 }
 
 fn find_checks() -> Result<[Option<Callback<Validate>>; 2], Unfit> {
-    // OpenSSL does not promise that the provider's keys are `DH` objects. Its source shows it up to 4.1.
-    if !host::is_older_than((4, 2)) {
+    // OpenSSL does not promise that the provider's keys are `DH` objects.
+    if !host::is_known() {
         return Ok([None, None]);
     }
     let [dh, dhx] = dispatch::key_management([b"DH", b"DHX"]).ok_or(Unfit::OutOfMemory)?;
@@ -101,6 +101,7 @@ unsafe extern "C" fn generate(key: *mut DH) -> c_int {
     unsafe {
         let is_served = |key: DhKey| key.p().and_then(accelerate::accept).is_ok() && key.has_stock_method();
         let spares_context = is_on()
+            && host::is_known()
             && sys::DH_test_flags(key, sys::DH_FLAG_CACHE_MONT_P) != 0
             && sys::DH_get0_priv_key(key).is_null()
             && boundary(false, || DhKey::new(key).is_some_and(is_served));

@@ -92,10 +92,11 @@ pub fn is_cleaning_up() -> bool {
     FUNCTIONS.get().is_some() && unsafe { sys::OPENSSL_init_crypto(0, std::ptr::null()) } == 0
 }
 
-/// Whether the host's major and minor version come before this one.
-pub fn is_older_than(version: (u32, u32)) -> bool {
+/// Whether the host is a release whose source has been read. powm relies on what OpenSSL does not promise,
+/// and does a function's whole work in its stead, only there. A later release may add a check.
+pub fn is_known() -> bool {
     // SAFETY: neither takes an argument.
-    unsafe { (sys::OPENSSL_version_major(), sys::OPENSSL_version_minor()) < version }
+    unsafe { (sys::OPENSSL_version_major(), sys::OPENSSL_version_minor()) <= (4, 1) }
 }
 
 pub fn is_in_libcrypto(function: usize) -> bool {

@@ -1,7 +1,7 @@
 //! A usual call of `RSA_private_encrypt` or `RSA_public_decrypt`: its buffers and its padding.
 
 use super::bignum::Bignum;
-use super::{quietly, sys};
+use super::{host, quietly, sys};
 use powm::internal::{Error, Words};
 use std::ffi::c_int;
 
@@ -34,8 +34,8 @@ fn reverse(words: &mut [u64]) {
 }
 
 impl RsaCall<'_> {
-    /// `None` unless the padding is that of PKCS #1 or none, the key has no flags of its own, and the
-    /// input is no longer than the modulus.
+    /// `None` unless the padding is that of PKCS #1 or none, the key has no flags of its own, the input
+    /// is no longer than the modulus, and the release is a known one.
     pub unsafe fn new(
         length: c_int,
         from: *const u8,
@@ -51,6 +51,7 @@ impl RsaCall<'_> {
         let (length, size) = (usize::try_from(length).ok()?, n.bits().div_ceil(8));
         let is_padded = padding == sys::RSA_PKCS1_PADDING;
         let is_usual = (is_padded || padding == sys::RSA_NO_PADDING)
+            && host::is_known()
             && own_flags == 0
             && (1..=size).contains(&length)
             && !from.is_null()

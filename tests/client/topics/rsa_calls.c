@@ -80,7 +80,7 @@ TOPIC(rsa_calls)
 {
     static const struct rsa_shape rsa_1031 = {1031, {{MIXED, 516, 326}, {MIXED, 515, 58}}};
     struct rsa_parts parts[] = {rsa_parts(&rsa_2048, NULL), rsa_parts(&rsa_2048, number(3)),
-                                rsa_parts(&rsa_three_primes, number(131071)), rsa_parts(&rsa_1031, NULL)};
+                                rsa_parts(&rsa_three_primes, number(65543)), rsa_parts(&rsa_1031, NULL)};
 
     for (size_t i = 0; i < COUNT(parts); i++)
         show_calls(&parts[i], ACCELERATED);
@@ -116,6 +116,11 @@ TOPIC(rsa_verification_limits)
         show_recovery(2048, number(e), ACCELERATED);
 }
 
+static bool powm_blinds(void)
+{
+    return powm_expected() && !SINCE(4, 2);
+}
+
 /* Stock draws from the host's generator at a key's first signature, and powm never does. */
 static void expect_blinding(bool is_powms, RSA *key, int padding)
 {
@@ -124,7 +129,7 @@ static void expect_blinding(bool is_powms, RSA *key, int padding)
     random_draws = 0;
     EXPECT(RSA_PRIVATE, ACCELERATED,
            CHECK(RSA_private_encrypt((int)in.size, in.data, out.data, key, padding) == RSA_size(key)));
-    CHECK((random_draws == 0) == (is_powms && powm_expected()));
+    CHECK((random_draws == 0) == (is_powms && powm_blinds()));
     show_bytes("signature", out.data, RSA_size(key));
     RSA_free(key);
 }
@@ -134,15 +139,17 @@ TOPIC(who_blinds)
     static const struct rsa_shape short_prime = {2048, {{BELOW, 64, 59}, {MIXED, 1984, 3650}}};
     static const OSSL_PARAM unsalted_pss[] = {OSSL_PARAM_utf8_string("pad-mode", "pss", 3),
                                               OSSL_PARAM_utf8_string("saltlen", "0", 1), OSSL_PARAM_END};
-    struct rsa_parts usual = rsa_parts(&rsa_2048, NULL), longest = rsa_parts(&rsa_2048, number(131071));
+    struct rsa_parts usual = rsa_parts(&rsa_2048, NULL), unusual = rsa_parts(&rsa_2048, number(65543));
     struct rsa_parts too_long = rsa_parts(&rsa_2048, number(3L * 65537));
+    struct rsa_parts too_dense = rsa_parts(&rsa_2048, number(131071));
     struct rsa_parts lopsided = rsa_parts(&short_prime, NULL);
 
     expect_blinding(true, object(&usual), RSA_PKCS1_PADDING);
     expect_blinding(true, object(&usual), RSA_NO_PADDING);
-    expect_blinding(true, object(&longest), RSA_PKCS1_PADDING);
+    expect_blinding(true, object(&unusual), RSA_PKCS1_PADDING);
     expect_blinding(false, object(&usual), RSA_X931_PADDING);
     expect_blinding(false, object(&too_long), RSA_PKCS1_PADDING);
+    expect_blinding(false, object(&too_dense), RSA_PKCS1_PADDING);
     expect_blinding(false, object(&lopsided), RSA_PKCS1_PADDING);
     RSA *flagged = object(&usual);
     RSA_set_flags(flagged, RSA_FLAG_EXT_PKEY);
@@ -156,7 +163,7 @@ TOPIC(who_blinds)
         for (size_t i = 0; i < COUNT(keys); i++) {
             random_draws = 0;
             CHECK(sign(keys[i], i == 0 ? NULL : unsalted_pss, &signature) == 1);
-            CHECK((random_draws == 0) == powm_expected());
+            CHECK((random_draws == 0) == powm_blinds());
             EVP_PKEY_free(keys[i]);
         }
     }
