@@ -84,7 +84,7 @@ impl Keys {
     fn prime(&mut self, bits: u64, step: &BigUint, e: u32) -> Result<BigUint> {
         loop {
             let candidate = self.number(bits, step);
-            if &candidate % e != 1u8.into() && powm::is_prime(&(&candidate).into())? {
+            if &candidate % e != 1u8.into() && powm::is_probable_prime_vartime(&(&candidate).into())? {
                 return Ok(candidate);
             }
         }
@@ -173,7 +173,7 @@ mod tests {
             for (factor, exponent) in [(p, dp), (q, dq)] {
                 assert!(factor.bits().abs_diff(bits / primes) <= 1);
                 assert!(exponent.bits() + 17 >= factor.bits());
-                assert_eq!(powm::is_prime(&factor.into()).unwrap(), factor.bits() <= LARGEST_PRIME);
+                assert_eq!(powm::is_probable_prime_vartime(&factor.into()).unwrap(), factor.bits() <= LARGEST_PRIME);
             }
         }
     }
