@@ -15,7 +15,7 @@ use std::{ffi::CStr, fmt};
 pub enum Kernel {
     /// The 52-bit integer multiplier of AVX-512 IFMA.
     Ifma,
-    /// The double-precision multiplier of AVX2.
+    /// The double-precision multiplier of AVX2, or of WebAssembly's relaxed SIMD.
     Fma,
     /// The 64-bit integer multiplier, with MULX and ADX.
     Adx,

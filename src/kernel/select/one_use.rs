@@ -22,10 +22,10 @@ pub fn vectors_repay(bits: usize, squarings: usize) -> bool {
     let (cpu, shape) = (Cpu::this(), Shape { count: 1, bits });
     let multiplier = Choice::Auto.multiplier_for(cpu, shape, Burst::for_one_use(squarings));
     let (no_gain, set_up) = match multiplier.map(|multiplier| multiplier.kernel) {
+        Some(Kernel::Fma | Kernel::Wasm) if cfg!(target_arch = "wasm32") => (0, 2_000),
         Some(Kernel::Ifma) => (448, 8_000),
         Some(Kernel::Fma) if cpu.has(Feature::HalfWidth) => (6144, 40_000),
         Some(Kernel::Fma) => (576, 16_000),
-        Some(Kernel::Wasm) => (0, 2_000),
         _ => return false,
     };
     bits.saturating_sub(no_gain).saturating_mul(squarings) >= set_up

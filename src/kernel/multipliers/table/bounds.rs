@@ -1,4 +1,4 @@
-//! Runs the multiplier itself on intervals, at every geometry. That proves for all operands that
+//! Runs the multiplier itself on intervals, at every geometry of each instruction set. That proves for all operands that
 //! each operation is exact, that each access is inside its slice, and that results are valid limbs.
 
 use super::doubles::{Arithmetic, Cells, Doubles, Memory, Sum, cells};

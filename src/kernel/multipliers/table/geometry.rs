@@ -18,7 +18,7 @@ pub struct Registers {
     pub block: usize,
     /// Whether loops take two rows at a time. An engine spends a move on each sum in each turn of a loop.
     pub two_rows: bool,
-    /// A fold starts with three vectors, and a division reads four limbs.
+    /// The least length in bits. A fold starts with three vectors, and a division reads four limbs.
     shortest: usize,
     /// The limit for each count of moduli. Past it, smaller groups or another multiplier are faster.
     longest: [usize; MAX_MODULI],

@@ -138,7 +138,7 @@ impl<D: Doubles, const K: usize> Arithmetic<D, K> {
                 if UPPER { c / 2 + WIDTH * Self::LIMBS / 2..self.geometry.n + 1 } else { 0..c / 2 };
             while D::REGISTERS.two_rows && rows.start + 1 < rows.end {
                 let (a, b) =
-                    (D::skip(a, origin + rows.start * K), D::skip(b, origin + (c - 1 - rows.start) * K));
+                    (D::skip(a, origin + rows.start * K), D::skip(b, origin + c * K - (rows.start + 1) * K));
                 for turn in 0..2 {
                     let limb = self.radix.limb::<K>(a, turn * K);
                     for (v, sum) in sums.iter_mut().enumerate() {

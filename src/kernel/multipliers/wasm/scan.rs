@@ -10,6 +10,7 @@ pub fn select(x: &mut [u64], entries: &[u64], index: [u64; 2]) {
     let index = index.map(|index| index as i32 | (is_zero(index >> 32) as i32 - 1));
     let (x, entries, index) = (blocks_mut(x), blocks(entries), Lanes::halves(index));
     let mut at = 0;
+    // Eight vectors fill the registers, and even shares leave no narrow one at the end.
     while at < x.len() {
         at += match x.len() - at {
             8 | 15.. => scan::<8>(x, entries, at, index),
@@ -29,7 +30,7 @@ pub fn select(x: &mut [u64], entries: &[u64], index: [u64; 2]) {
 fn scan<const WIDTH: usize>(x: &mut [Block], entries: &[Block], at: usize, index: Lanes) -> usize {
     let (len, share) = (x.len(), x[at..].first_chunk_mut::<WIDTH>().expect("the slot has them"));
     let mut merged = share.each_ref().map(Lanes::from_limbs);
-    // A compiler that knew these for a comparison's masks could branch on them.
+    // With `ones` hidden, the compiler cannot tell that `wanted` is a mask, and so cannot branch on it.
     let [mut left, step, ones] = std::hint::black_box([index, Lanes::splat(-1), Lanes::splat(-1)]);
     for entry in entries.chunks_exact(len) {
         // SAFETY: an entry is as long as `x`.

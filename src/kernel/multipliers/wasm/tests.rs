@@ -43,3 +43,21 @@ fn limbs_stay_within_their_bounds() {
         }
     }
 }
+
+#[test]
+fn each_word_of_a_vector_scans_for_its_own_entry() {
+    const ENTRIES: u64 = 5;
+    let indices = [0, 1, ENTRIES - 1, ENTRIES, 1 << 31, 1 << 32, (1 << 32) + 1, u64::MAX];
+    for len in (2..=50).step_by(2) {
+        let entries: Vec<_> = (1..=ENTRIES * len).map(|word| word << 33 | word << 1).collect();
+        for index in indices.into_iter().flat_map(|even| indices.map(|odd| [even, odd])) {
+            let mut x = vec![1; len as usize];
+            select(&mut x, &entries, index);
+            let expected = (0..len).map(|at| match index[at as usize % 2] {
+                entry @ ..ENTRIES => 1 | entries[(entry * len + at) as usize],
+                _ => 1,
+            });
+            assert!(x.into_iter().eq(expected), "{len} {index:?}");
+        }
+    }
+}
