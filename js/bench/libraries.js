@@ -1,4 +1,4 @@
-// The libraries, as peers for race.js. Numbers come and go as BigInt, at under 1% of their time.
+// The libraries, as peers for race.js. Numbers come and go as BigInt, as they do for powm.
 
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -11,7 +11,8 @@ const sources = ["sjcl", "bitArray", "codecHex", "bn"].map((name) =>
 );
 const sjcl = new Function(`${sources.join("\n")}; return sjcl`)();
 
-export const versions = ["sjcl", "bn.js"].map((name) => `${name} ${require(`${name}/package.json`).version}`);
+/** In the order of {@link libraries}. */
+export const versions = ["bn.js", "sjcl"].map((name) => `${name} ${require(`${name}/package.json`).version}`);
 
 export const libraries = {
   "bn.js"(exponent, modulus) {

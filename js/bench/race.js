@@ -4,44 +4,47 @@
 import { CrtKey, modPow } from "../dist/index.js";
 import { inverse, power, random } from "../tests/project/reference.js";
 
-const DH_SIZES = [
-  [2048, 224],
+const SIZES = [
+  [256, 256],
+  [512, 512],
+  [1024, 1024],
+  [2048, 256],
+  [2048, 2048],
   [3072, 256],
   [7680, 384],
   [15_360, 512],
 ];
 /** Each contender stops repeating once it has had this long on a row. */
-const MILLISECONDS = 400;
+const MILLISECONDS = 600;
+/** A slice is long enough for a browser's coarse clock. */
+const SLICE = 1;
 
-/** Runs powm and the peers in turn, and compares their best times. */
+/** Runs powm and the peers in turn. Gives the name, powm's best time, and each peer's over that. */
 function race(name, expected, powm, peerRuns) {
-  const contenders = [powm, ...peerRuns].map((run) => ({
-    run,
-    best: Infinity,
-    spent: 0,
-  }));
-  for (let round = 0; round < 100; round++) {
+  const contenders = [powm, ...peerRuns].map((run) => ({ run, best: Infinity, spent: 0 }));
+  while (contenders.some(({ spent }) => spent < MILLISECONDS)) {
     for (const contender of contenders.filter(({ spent }) => spent < MILLISECONDS)) {
-      const start = performance.now();
-      const result = contender.run();
-      const elapsed = performance.now() - start;
-      if (result !== expected) throw new Error(`${name}: a wrong result`);
-      contender.best = Math.min(contender.best, elapsed);
+      let [calls, elapsed] = [0, 0];
+      for (const start = performance.now(); elapsed < SLICE; calls++) {
+        if (contender.run() !== expected) throw new Error(`${name}: a wrong result`);
+        elapsed = performance.now() - start;
+      }
+      contender.best = Math.min(contender.best, elapsed / calls);
       // By the best time, so that a busy machine does not cut the repetitions.
-      contender.spent = contender.best * (round + 1);
+      contender.spent += contender.best * calls;
     }
   }
-  const [ours, ...theirs] = contenders.map(({ best }) => best);
-  return [name, String(Number(ours.toPrecision(3))), ...theirs.map((time) => `${(time / ours).toFixed(1)}x`)];
+  const [time, ...theirs] = contenders.map(({ best }) => best);
+  return { name, time, ratios: theirs.map((theirs) => theirs / time) };
 }
 
-function dh([bits, exponentBits], peers) {
+function plain([bits, exponentBits], peers) {
   const [base, exponent, modulus] = [random(bits - 1), random(exponentBits), random(bits) | 1n];
   const peerRun = (peer) => {
     const pow = peer(exponent, modulus);
     return () => pow(base);
   };
-  const name = `DSA, DH ${bits}/${exponentBits}`;
+  const name = `${bits}/${exponentBits}`;
   return race(
     name,
     power(base, exponent, modulus),
@@ -85,17 +88,10 @@ function slidingWindows(exponent, modulus) {
   };
 }
 
-/** A header, then a row for each size. */
-export function measure(primes, libraries = {}) {
-  const named = {
-    BigInt: (exponent, modulus) => (base) => power(base, exponent, modulus),
-    "BigInt, windows": slidingWindows,
-    ...libraries,
-  };
-  const peers = Object.values(named);
-  return [
-    ["bits", "powm, ms", ...Object.keys(named)],
-    ...DH_SIZES.map((size) => dh(size, peers)),
-    ...Object.entries(primes).map((key) => rsa(key, peers)),
-  ];
-}
+const ON_BIGINT = [(exponent, modulus) => (base) => power(base, exponent, modulus), slidingWindows];
+
+/** A result for each size. */
+export const measure = (primes, peers = ON_BIGINT) => [
+  ...SIZES.map((size) => plain(size, peers)),
+  ...Object.entries(primes).map((key) => rsa(key, peers)),
+];
