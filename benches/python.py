@@ -1,5 +1,6 @@
 """Prints the tables of python/README.md, or those that are named. It needs powm, gmpy2 and phe, and a quiet machine."""
 
+import math
 import random
 import sys
 import time
@@ -81,14 +82,16 @@ def by_size() -> None:
 
 
 def public_powers() -> None:
-    exponents = "2", "3", "65537", "64 bits", "as long"
+    exponents = "-1", "2", "3", "65537", "64 bits", "as long"
     header("`pow_vartime` over `gmpy2.powmod`", *exponents)
     for bits in 64, 128, 192, 256, 512, 1024, 2048, 4096:
         base, long, mod = numbers(bits)
+        while math.gcd(base, mod * (mod - 1)) != 1:
+            base -= 2
         for name, n in ("odd", mod), ("even", mod - 1), ("a power of 2", 1 << bits - 1):
             calls = [
                 [partial(f, base, exp, n) for f in (powm.pow_vartime, gmpy2.powmod)]
-                for exp in (2, 3, 65537, numbers(64)[1], long)
+                for exp in (-1, 2, 3, 65537, numbers(64)[1], long)
             ]
             times = [race(*pair, seconds=0.15) for pair in calls]
             row(f"{bits} bits, {name}", *(f"{gmp / ours:.2f}x" + "*" * (gmp < 1) for ours, gmp in times))

@@ -34,7 +34,7 @@ pub mod internal {
         Comb, CrtKey, Exponents, Factor, gerbicz, jacobi_vartime, multiply_repeatedly,
     };
     pub use crate::algorithm::{pow, pow_vartime, product_of_powers_vartime};
-    pub use crate::api::{lanes_repay, pow_batch_of_numbers, watch_every_call};
+    pub use crate::api::{lanes_repay, mod_invert_vartime, pow_batch_of_numbers, watch_every_call};
     pub use crate::error::Error;
     pub use crate::kernel::{Burst, Choice, Feature, Guard, Kernel, Moduli, Multiplier, Shape, Words, words};
     pub use crate::kernel::{admit_kernels_under_valgrind, checksum, guard, self_test_failed, withhold};

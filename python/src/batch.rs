@@ -74,7 +74,7 @@ fn run<'py>(
         .collect()
 }
 
-/// Puts the calls that suit the lanes and `want` them there, and does each of the others `alone`.
+/// Puts the calls that have an odd modulus and `want` the lanes there, and does each of the others `alone`.
 fn in_lanes_or(
     calls: &mut [&mut Call],
     want: impl Fn(&Call) -> bool,
@@ -83,8 +83,8 @@ fn in_lanes_or(
     let (mut numbers, mut waiting) = (Vec::new(), Vec::new());
     work::look()?;
     for call in calls {
-        if call.suits_lanes() && want(call) {
-            numbers.push(call.numbers()?);
+        if call.has_odd_modulus() && want(call) {
+            numbers.push(call.for_lanes()?);
             waiting.push(call);
         } else {
             alone(call)?;

@@ -45,13 +45,22 @@ impl Call {
         (8 * self.lengths[2], 8 * self.lengths[1])
     }
 
-    /// Whether the modulus is odd and the exponent not negative, as the vector lanes need.
-    pub fn suits_lanes(&self) -> bool {
-        !self.is_inverse && self.bytes[self.bytes.len() - self.lengths[2] - 1] & 1 == 1
+    pub fn has_odd_modulus(&self) -> bool {
+        self.bytes[self.bytes.len() - self.lengths[2] - 1] & 1 == 1
+    }
+
+    /// The modulus, the number to raise and the exponent, for the vector lanes.
+    pub fn for_lanes(&mut self) -> Result<[Number; 3], Error> {
+        let [modulus, mut base, exponent] = self.numbers()?;
+        if self.is_inverse {
+            work::look()?;
+            base = Modulus::new_vartime(&modulus)?.invert_secret(&base)?;
+        }
+        Ok([modulus, base, exponent])
     }
 
     /// The modulus, the base and the exponent.
-    pub fn numbers(&mut self) -> Result<[Number; 3], Error> {
+    fn numbers(&mut self) -> Result<[Number; 3], Error> {
         let [base, exponent, modulus, _] = self.parts();
         Ok([Number::from_be_bytes(modulus)?, Number::from_be_bytes(base)?, Number::from_be_bytes(exponent)?])
     }
@@ -72,7 +81,7 @@ impl Call {
         if self.is_inverse {
             work::look()?;
             let [modulus, base, _] = self.numbers()?;
-            inverse = Some(Modulus::new_vartime(&modulus)?.invert_vartime(&base)?.to_be_bytes());
+            inverse = Some(powm::internal::mod_invert_vartime(&base, &modulus)?.to_be_bytes());
         }
         let [base, exponent, modulus, result] = self.parts();
         powm::mod_pow_vartime(result, inverse.as_deref().unwrap_or(base), exponent, modulus)

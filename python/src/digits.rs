@@ -29,8 +29,8 @@ impl Layout {
             let is_known = version <= LAST_KNOWN
                 && sys.getattr("implementation")?.getattr("name")?.eq("cpython")?
                 && sys.getattr("int_info")?.getattr("bits_per_digit")?.eq(DIGIT_BITS)?;
-            let offset = py.get_type::<PyInt>().getattr("__basicsize__")?.extract()?;
-            Ok(is_known.then_some(Self { offset, is_tagged: version >= (3, 12) }))
+            let offset = || py.get_type::<PyInt>().getattr("__basicsize__")?.extract();
+            is_known.then(|| Ok(Self { offset: offset()?, is_tagged: version >= (3, 12) })).transpose()
         };
         LAYOUT.get_or_try_init(py, find).copied()
     }

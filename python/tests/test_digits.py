@@ -2,6 +2,7 @@
 
 import pickle
 import random
+import subprocess
 import sys
 
 import powm
@@ -23,3 +24,13 @@ def test_results_are_freed() -> None:
     for _ in range(10_000):
         powm.pow_vartime(3, 200, 2**255 - 19)
     assert sys.getallocatedblocks() < before + 1000
+
+
+def test_an_unknown_interpreter_gets_the_same_through_the_stable_abi() -> None:
+    script = f"""
+import runpy, sys
+test = runpy.run_path({__file__!r})["test_each_length_goes_in_and_comes_out_as_the_same_int"]
+sys.implementation.name = "unknown"
+test()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

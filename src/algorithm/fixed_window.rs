@@ -18,6 +18,8 @@ pub fn pow(
     assert_eq!(exponents.len(), bases.len());
     if let ([modulus], [out]) = (moduli.divisors(), &mut *out)
         && short::serves(modulus.modulus())
+        // Only an odd modulus has a radix.
+        && moduli.radix_bits() > 0
     {
         return short::pow(guard, modulus, out, bases[0], exponents[0], bits);
     }

@@ -24,7 +24,7 @@ pub use crt_modulus::CrtModulus;
 pub use fixed_base::{FixedBase, FixedBaseVartime};
 pub use modulus::{Modulus, OddModulus};
 pub use number::Number;
-pub use one_call::mod_pow_vartime;
+pub use one_call::{mod_invert_vartime, mod_pow_vartime};
 pub use residue::Residue;
 pub use residue_set::ResidueSet;
 

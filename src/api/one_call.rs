@@ -1,4 +1,4 @@
-use super::public;
+use super::{Number, public};
 use crate::algorithm::vartime;
 use crate::error::Error;
 use crate::kernel::MAX_BITS;
@@ -41,6 +41,19 @@ pub fn mod_pow_vartime(out: &mut [u8], base: &[u8], exponent: &[u8], modulus: &[
         words::write_be_bytes(out, power);
         Ok(())
     })
+}
+
+/// [`Modulus::invert_vartime`](super::Modulus::invert_vartime) for a modulus that is not set up.
+pub fn mod_invert_vartime(value: &Number, modulus: &Number) -> Result<Number, Error> {
+    match words::trim_vartime(&modulus.words) {
+        [] => Err(Error::ZeroModulus),
+        modulus => invert_modulo_words_vartime(value, modulus),
+    }
+}
+
+pub(super) fn invert_modulo_words_vartime(value: &Number, modulus: &[u64]) -> Result<Number, Error> {
+    let mut inverse = Number::cut(&[], words::bit_length_vartime(modulus))?;
+    vartime::invert_vartime(&mut inverse.words, &value.words, modulus).map(|()| inverse)
 }
 
 fn without_leading_zeros(bytes: &[u8]) -> &[u8] {

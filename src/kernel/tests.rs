@@ -4,7 +4,7 @@
 use super::multipliers::strided::{model::Model, shapes};
 use super::multipliers::{Sizes, portable::PORTABLE};
 use super::*;
-use crate::algorithm::pow;
+use crate::algorithm::{Power, multi_pow, pow, pow_vartime};
 use crate::error::Error;
 use crate::testing::{self, number, random, slices, two_to};
 use fastrand::Rng;
@@ -31,6 +31,14 @@ fn check_powers(multiplier: &'static Multiplier, moduli: &[BigUint], bases: &[Bi
     pow(guard, &context, &mut places, &slices(&words), &slices(&exponents), bits).unwrap();
     for (k, n) in moduli.iter().enumerate() {
         assert!(number(&out[k]) == bases[k].modpow(&number(&exponents[k]), n), "{k} of {moduli:x?}");
+    }
+    // For so short a modulus, `pow` has a loop of its own.
+    if moduli.len() == 1 && out[0].len() <= 2 {
+        let (mut product, mut sliding) = (out[0].clone(), out[0].clone());
+        let power = || Power { base: &words[0], exponent: &exponents[0], bits };
+        multi_pow(guard, &context, &mut product, &[power(), Power { exponent: &[0], ..power() }]).unwrap();
+        pow_vartime(guard, &context, &mut sliding, &words[0], &exponents[0]).unwrap();
+        assert!(product == out[0] && sliding == out[0], "{moduli:x?}");
     }
 }
 

@@ -33,11 +33,8 @@ pub fn is_prime(context: &mut Context, n: &[u64]) -> Result<bool, Error> {
     if bits > MAX_BITS {
         return Err(Error::ModulusTooLarge);
     }
-    if bits <= small::BITS {
-        return is_probable_prime_vartime(context.guard, n);
-    }
     if bits <= 64 {
-        return Ok(declassify(n[0] & 1) == 1 && word::is_prime(n[0], bits));
+        return Ok(word::is_prime(words::word(n, 0)));
     }
     let n = &n[..bits.div_ceil(64)];
     // The table is made for this one number, so it pays only to a quarter of a search's depth.

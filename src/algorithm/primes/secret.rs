@@ -2,7 +2,7 @@
 //! the time that they took, say nothing of the one that is kept.
 
 use super::trial::{self, TrialDivision};
-use super::{Batch, Context, PrimeKind, small};
+use super::{Batch, Context, PrimeKind, small, word};
 use crate::error::Error;
 use crate::kernel::{Divisor, Words, declassify, words};
 
@@ -57,8 +57,7 @@ pub(super) fn sort_and_are_apart(p: &mut [u64], q: &mut [u64], bits: usize) -> R
 fn generate_small(context: &mut Context, bits: usize, kind: PrimeKind) -> Result<Words, Error> {
     loop {
         let n = (context.word()? | 1 << 63) >> (64 - bits);
-        let is_prime = |n| super::is_probable_prime_vartime(context.guard, &[n]);
-        if is_prime(n)? && (!kind.is_safe() || is_prime(n / 2)?) {
+        if word::is_prime(n) && (!kind.is_safe() || word::is_prime(n / 2)) {
             return Words::resized(&[n], 1);
         }
     }

@@ -57,10 +57,18 @@ fn verdict(choice: Choice, n: &BigUint) -> bool {
 #[test]
 fn is_prime_agrees_with_a_sieve() {
     seeded(Choice::Auto, 1, |context| {
-        // From 2^32 up, it is the test with fixed bases.
-        for (start, len) in [(0, 10_000_000), ((1 << 32) - 2000, 20_000), (1 << 44, 5000)] {
+        // Below 2^31, some numbers divide one of the fixed bases.
+        for (start, len) in [
+            (0, 3_000_000),
+            (9_780_000, 1000),
+            (299_210_000, 1000),
+            (897_632_000, 1000),
+            ((1 << 32) - 2000, 20_000),
+            (1 << 44, 5000),
+        ] {
             for (n, expected) in (start..).zip(sieve(start, len)) {
                 assert_eq!(is_prime(context, &[n, 0]), Ok(expected), "{n}");
+                assert_eq!(is_probable_prime_vartime(context.guard, &[n, 0]), Ok(expected), "{n}");
             }
         }
         assert_eq!(is_prime(context, &[]), Ok(false));
@@ -426,7 +434,7 @@ fn the_two_tests_of_one_word_agree() {
         let (k, m) = (rng.u64(1 << 16..1 << 29) * 2, rng.u64(2..8));
         let n =
             if round % 8 == 0 { (rng.u64(..) | 1 << 63) >> rng.u8(..32) | 1 } else { (k + 1) * (m * k + 1) };
-        let is_prime = word::is_prime(n, words::bit_length_vartime(&[n]));
+        let is_prime = word::is_prime(n);
         assert_eq!(is_probable_prime_vartime(guard, &[n]), Ok(is_prime), "{n}");
         assert!(round % 8 == 0 || !is_prime, "{n}");
         liars += usize::from(round % 8 == 1 && is_strong_probable_prime(&n.into(), 2));

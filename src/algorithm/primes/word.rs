@@ -4,11 +4,14 @@ use crate::kernel::words::{self, is_zero, mask};
 use crate::kernel::{declassify, short_product};
 
 /// No composite below `2^64` is a strong probable prime to all of these and 2. Jim Sinclair found them, and
-/// checked that against Feitsma's list of the pseudoprimes to base 2. Each is below `2^32`.
+/// checked that against Feitsma's list of the pseudoprimes to base 2. A base that `n` divides counts as passed.
 const BASES: [u64; 6] = [325, 9375, 28178, 450_775, 9_780_504, 1_795_265_022];
 
-/// Whether an odd `n` of so many bits, from 33 up, is prime.
-pub fn is_prime(n: u64, bits: usize) -> bool {
+pub fn is_prime(n: u64) -> bool {
+    let bits = words::modulus_bits(&[n]);
+    if bits < 2 || declassify(n & 1) == 0 {
+        return bits == 2;
+    }
     let inverse = words::inverse(n);
     let product = |x, y| short_product([x], [y], [n], inverse)[0];
     let double = |x: u64| {
@@ -34,5 +37,5 @@ fn are_strong(n: u64, bits: usize, one: u64, bases: &[u64], product: impl Fn(u64
             *passed |= at_end & (is_zero(*power ^ n.wrapping_sub(one)) | bit & is_zero(*power ^ one));
         }
     }
-    passed[..bases.len()].iter().fold(1, |all, passed| all & passed)
+    passed.iter().zip(bases).fold(1, |all, (passed, &base)| all & (passed | is_zero(base)))
 }

@@ -12,15 +12,15 @@ mod products;
 mod tests;
 
 pub use inverse::invert_vartime;
+pub use power::{mod_pow_vartime, pow_modulo_power_of_two_vartime};
 #[cfg(feature = "primes")]
 pub(super) use {odd::OddRing, power::vectors_for};
-pub use {power::mod_pow_vartime, power_of_two::pow_modulo_power_of_two_vartime};
 
 use crate::error::Error;
 use crate::kernel::words::{self, PublicDivisor, with_scratch};
 
 /// The bytes of stack that a power modulo `2^k` uses, for a caller that wipes after one.
-pub const STACK: usize = 3 << 10;
+pub const STACK: usize = if cfg!(unoptimised) { 20 << 10 } else { 6 << 10 };
 
 /// `out = value mod N`, for a value of any length.
 fn remainder_vartime(out: &mut [u64], value: &[u64], modulus: &[u64]) -> Result<(), Error> {

@@ -1,7 +1,8 @@
-//! One public power. All the choices among its methods are here, and only lengths decide them.
+//! One public power. The choices among its methods are all here.
 
 use super::ladder::raise_vartime;
-use super::{odd::OddRing, pow_modulo_power_of_two_vartime, remainder_vartime};
+use super::power_of_two::{by_series_vartime, in_registers_vartime, keep_bits};
+use super::{odd::OddRing, products::LowProducts, remainder_vartime};
 use crate::algorithm::{pow_vartime, short, split};
 use crate::error::Error;
 use crate::kernel::words::{self, PublicDivisor, with_scratch};
@@ -48,6 +49,52 @@ fn modulo_even(
             split::join(sum, odd, low, twos);
             words::copy(out, sum);
         }
+        Ok(())
+    })
+}
+
+/// `x = base^exponent mod 2^k`, for a `k` from 1 up. `x` has just the words for `k` bits.
+pub fn pow_modulo_power_of_two_vartime(
+    guard: &Guard,
+    x: &mut [u64],
+    base: &[u64],
+    exponent: &[u64],
+    k: usize,
+) -> Result<(), Error> {
+    words::copy(x, base);
+    let twos = words::twos_vartime(x).unwrap_or(k) as u64;
+    let capped = if words::bit_length_vartime(exponent) > 64 { u64::MAX } else { words::word(exponent, 0) };
+    if twos.saturating_mul(capped) >= k as u64 {
+        x.fill(0);
+        return Ok(());
+    }
+    with_scratch([exponent.len().min(x.len())], |[cut]| {
+        words::copy(cut, exponent);
+        if twos == 0 {
+            // The order of an odd number divides `2^(k - 2)`, or 2 where that is less.
+            keep_bits(cut, k.max(3) - 2);
+        }
+        match words::bit_length_vartime(cut) {
+            0 => words::copy(x, &[1]),
+            bits if x.len() <= 2 => in_registers_vartime(guard, x, cut, bits)?,
+            bits => {
+                let products = LowProducts::new(x.len());
+                let len = products.padded(x.len());
+                // The series starts after so many squarings, which balances them against its terms.
+                let squarings = k.isqrt().min(64);
+                with_scratch([len, 4 * len], |[padded, temp]| {
+                    words::copy(padded, x);
+                    if bits > 3 * squarings.max(32) {
+                        by_series_vartime(guard, products, padded, cut, squarings, temp)?;
+                    } else {
+                        raise_vartime(guard, padded, cut, |x, y| products.product_vartime(x, y, temp))?;
+                    }
+                    words::copy(x, padded);
+                    Ok(())
+                })?;
+            }
+        }
+        keep_bits(x, k);
         Ok(())
     })
 }

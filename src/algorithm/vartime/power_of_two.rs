@@ -1,66 +1,28 @@
 //! Powers modulo `2^k`, where a product needs only its low half, and no reduction.
 
-use super::{ladder::raise_vartime, products::LowProducts};
+use super::products::LowProducts;
 use crate::algorithm::short;
 use crate::error::Error;
 use crate::kernel::Guard;
 use crate::kernel::words::{self, with_scratch};
 
-/// `x = base^exponent mod 2^k`, for a `k` from 1 up. `x` has just the words for `k` bits.
-pub fn pow_modulo_power_of_two_vartime(
+/// `x = x^exponent` in one or two words, for an exponent of so many bits.
+pub fn in_registers_vartime(
     guard: &Guard,
     x: &mut [u64],
-    base: &[u64],
     exponent: &[u64],
-    k: usize,
+    bits: usize,
 ) -> Result<(), Error> {
-    words::copy(x, base);
-    let (len, twos) = (x.len(), words::twos_vartime(x).unwrap_or(k) as u64);
-    with_scratch([exponent.len().min(len)], |[cut]| {
-        words::copy(cut, exponent);
-        if twos == 0 {
-            // The order of an odd number divides `2^(k - 2)`, or 2 where that is less.
-            keep_bits(cut, k.max(3) - 2);
-        }
-        let bits = words::bit_length_vartime(cut);
-        // The series starts after so many bits. That balances their squarings against its terms.
-        let low_bits = k.isqrt().min(64);
-        if twos > 0
-            && (words::bit_length_vartime(exponent) > 64
-                || words::word(exponent, 0).saturating_mul(twos) >= k as u64)
-        {
-            x.fill(0);
-        } else if bits == 0 {
-            words::copy(x, &[1]);
-        } else if len == 1 {
-            short::raise(guard, x, [1], cut, bits, |[x], [y]| [x.wrapping_mul(y)])?;
-        } else if len == 2 {
-            short::raise(guard, x, [1, 0], cut, bits, |[x0, x1], [y0, y1]| {
-                let low = u128::from(x0) * u128::from(y0);
-                [
-                    low as u64,
-                    ((low >> 64) as u64).wrapping_add(x0.wrapping_mul(y1)).wrapping_add(x1.wrapping_mul(y0)),
-                ]
-            })?;
-        } else {
-            let products = LowProducts::new(len);
-            with_scratch([products.padded(len), 4 * products.padded(len)], |[padded, temp]| {
-                words::copy(padded, x);
-                if bits > 3 * low_bits.max(32) {
-                    by_series(guard, products, padded, cut, low_bits, temp)?;
-                } else {
-                    raise_vartime(guard, padded, cut, |x, y| products.product_vartime(x, y, temp))?;
-                }
-                words::copy(x, padded);
-                Ok(())
-            })?;
-        }
-        keep_bits(x, k);
-        Ok(())
+    if x.len() == 1 {
+        return short::raise(guard, x, [1], exponent, bits, |[x], [y]| [x.wrapping_mul(y)]);
+    }
+    short::raise(guard, x, [1, 0], exponent, bits, |x, y| {
+        let [x, y] = [x, y].map(|[low, high]| u128::from(high) << 64 | u128::from(low));
+        [x.wrapping_mul(y) as u64, (x.wrapping_mul(y) >> 64) as u64]
     })
 }
 
-fn keep_bits(x: &mut [u64], bits: usize) {
+pub fn keep_bits(x: &mut [u64], bits: usize) {
     if let Some([top, above @ ..]) = x.get_mut(bits / 64..) {
         *top &= (1 << (bits % 64)) - 1;
         above.fill(0);
@@ -72,7 +34,7 @@ fn keep_bits(x: &mut [u64], bits: usize) {
 /// Those squarings leave `1 + z`, where `2^(t + 2)` divides `z`. By the binomial theorem, its power `h` is
 /// `1 + z h (1 + z (h - 1) / 2 (1 + z (h - 2) / 3 (...)))`. As `j!` has fewer than `j` twos, what lies
 /// inside `j` brackets is multiplied by at least `2^(j (t + 1))`, so that many of its top bits do not count.
-fn by_series(
+pub fn by_series_vartime(
     guard: &Guard,
     products: LowProducts,
     x: &mut [u64],

@@ -11,9 +11,8 @@ struct Fixed<const N: usize>;
 
 /// The routines for a modulus of so many words, if there are any.
 pub fn routines(len: usize) -> Option<&'static dyn Montgomery> {
-    // Where a product of two words takes many instructions, unrolling gains nothing and costs much code.
-    const ALL: &[&dyn Montgomery] = match usize::BITS {
-        64 => &[
+    const ALL: &[&dyn Montgomery] = match words::UNROLLS {
+        true => &[
             &Fixed::<1>,
             &Fixed::<2>,
             &Fixed::<3>,
@@ -23,7 +22,7 @@ pub fn routines(len: usize) -> Option<&'static dyn Montgomery> {
             &Fixed::<7>,
             &Fixed::<8>,
         ],
-        _ => &[],
+        false => &[],
     };
     ALL.get(len - 1).copied()
 }

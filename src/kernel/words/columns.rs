@@ -2,6 +2,10 @@
 
 use super::hide;
 
+/// Whether products of short numbers are unrolled. Where a product of two words takes many instructions, that
+/// gains nothing. Without optimisation, it takes more stack than the guard wipes.
+pub const UNROLLS: bool = usize::BITS == 64 && !cfg!(unoptimised);
+
 /// The sum of one column of a product, with the carry from the columns before it. It has three words.
 #[derive(Default)]
 pub struct Column {

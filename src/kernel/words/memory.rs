@@ -76,7 +76,8 @@ pub fn with_scratch<const N: usize, T>(
     work: impl FnOnce([&mut [u64]; N]) -> Result<T, Error>,
 ) -> Result<T, Error> {
     let len = lengths.into_iter().fold(0, usize::saturating_add);
-    let (mut stack, mut heap) = ([MaybeUninit::<u64>::uninit(); 160], None);
+    let mut stack = [MaybeUninit::<u64>::uninit(); 160];
+    let mut heap = None;
     let mut rest = match stack.get_mut(..len) {
         Some(words) => {
             words.fill(MaybeUninit::new(0));

@@ -12,7 +12,7 @@ mod rows;
 
 pub use arithmetic::*;
 pub use checksum::{checksum, combine};
-pub(super) use columns::{Column, each_column};
+pub(super) use columns::{Column, UNROLLS, each_column};
 pub use division::{PublicDivisor, leading_bits, remainder_by_word_vartime};
 pub use divisor::{Divisor, MAX_BITS};
 pub use memory::{Wiped, Words, out_of_memory, try_box, try_collect, with_scratch};

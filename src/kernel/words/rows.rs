@@ -1,6 +1,6 @@
 //! Products that are cut short, from rows that are as fast as this CPU makes them.
 
-use super::{Column, add_multiple, each_column};
+use super::{Column, UNROLLS, add_multiple, each_column};
 
 /// As [`add_multiple`], on MULX and ADX where the CPU has them.
 #[inline(always)]
@@ -78,7 +78,7 @@ pub fn multiply(out: &mut [u64], x: &[u64], y: &[u64]) {
 }
 
 /// The most words at which [`low_product`] has no loop left.
-pub const UNROLLED: usize = if usize::BITS == 64 { 16 } else { 2 };
+pub const UNROLLED: usize = if UNROLLS { 16 } else { 2 };
 
 /// Replaces `x` by the low half of `x y`, or without a `y`, of `x x`. Both have one length, and `temp`
 /// is at least as long.

@@ -5,7 +5,7 @@ use std::hint::black_box;
 use fastrand::Rng;
 use num_bigint::BigUint;
 use powm::internal::{self, Choice, Factor, Moduli, Multiplier, guard};
-use powm::{CrtKey, Error, FixedBase, Kernel, Number, OddModulus, PrimeKind, comba, pow_batch};
+use powm::{CrtKey, Error, FixedBase, Kernel, Modulus, Number, OddModulus, PrimeKind, comba, pow_batch};
 use zeroize::Zeroizing;
 
 use super::keys::{E, Key};
@@ -38,6 +38,8 @@ pub enum Case {
     Clone { bits: usize },
     /// The search for a secret prime. The secret is the seed of its random bytes.
     Search { kind: PrimeKind, bits: usize },
+    /// A power modulo an even number. Its time is no secret, but it wipes like any other.
+    EvenPower { bits: usize },
     /// The test of a prime of one word.
     WordPrime,
     /// A control, which branches on its exponent.
@@ -102,6 +104,7 @@ impl Case {
             | Self::Residues { bits }
             | Self::Clone { bits }
             | Self::OneUse { bits } => power(bits, 64).into(),
+            Self::EvenPower { bits } => power(bits, bits).into(),
             Self::Search { .. } => vec![value(64)],
             // One less than each ends in a different count of zeros.
             Self::WordPrime => {
@@ -212,9 +215,18 @@ impl Case {
             (Self::Search { kind, bits }, [seed]) => {
                 super::primes::search(choice, kind, bits, false, seed[0], |_| ())
             }
+            // The base is the secret that is always odd, as an even one gives zero at once.
+            (Self::EvenPower { .. }, [base, ..]) => {
+                let even = [vec![0; base.len()], vec![3]].concat();
+                let modulus = boxed(Modulus::with_choice(&number(&even), choice)?);
+                Ok(modulus
+                    .pow_vartime(&number(base), &number(&vec![u64::MAX / 3; base.len()]))?
+                    .to_be_bytes())
+            }
             (Self::WordPrime, [n]) => {
-                assert!(powm::is_prime(&number(n))?);
-                Ok(Vec::new())
+                let prime = number(n);
+                assert!(powm::is_prime(&prime)?);
+                Ok(prime.to_be_bytes())
             }
             (Self::LeakyBranch, [n, base, exponent]) => {
                 Ok(odd(n)?.pow_vartime(&number(base), &number(&[exponent[0] & 0x1f]))?.to_be_bytes())
@@ -287,7 +299,14 @@ pub fn with_traces(multiplier: &Multiplier) -> Vec<Case> {
         Case::Search { kind: PrimeKind::Safe, bits: 129 },
         Case::Search { kind: PrimeKind::SafeRsaFactor, bits: 129 },
     ];
-    powers.chain(rest.into_iter().filter(|_| holds(1, 1024))).collect()
+    let short = [
+        Case::Residues { bits: 512 },
+        Case::EvenPower { bits: 512 },
+        Case::EvenPower { bits: 2048 },
+        Case::WordPrime,
+    ];
+    let short = short.into_iter().filter(|_| is_scalar(multiplier));
+    powers.chain(rest.into_iter().filter(|_| holds(1, 1024))).chain(short).collect()
 }
 
 /// A short power at each of those lengths, and then the rest, if the multiplier serves any length.
