@@ -182,7 +182,14 @@ pub fn each<'py, T>(
 /// The `N` integers of a tuple, a list or an array. `shape` names them.
 pub fn unpack<'py, const N: usize>(item: &Bound<'py, PyAny>, shape: &str) -> PyResult<[Int<'py>; N]> {
     let complaint = || format!("each power must be {shape}");
-    let parts = item.try_iter().map_err(|_| PyTypeError::new_err(complaint()))?;
-    let parts: Vec<Int> = parts.take(N + 1).map(|part| part?.extract()).collect::<PyResult<_>>()?;
-    parts.try_into().map_err(|_| PyValueError::new_err(complaint()))
+    // Collecting them would ask Python for their count, which takes as long as a short power.
+    let mut parts = item.try_iter().map_err(|_| PyTypeError::new_err(complaint()))?;
+    let mut all = [const { None }; N];
+    for (place, part) in all.iter_mut().zip(&mut parts) {
+        *place = Some(part?.extract()?);
+    }
+    if all.iter().any(Option::is_none) || parts.next().transpose()?.is_some() {
+        return Err(PyValueError::new_err(complaint()));
+    }
+    Ok(all.map(|part| part.expect("each is there")))
 }

@@ -56,9 +56,10 @@ fn in_groups<'a>(guard: &Guard, jobs: impl Iterator<Item = Job<'a>>) -> Result<V
         for (k, job) in alike.clone().enumerate() {
             (moduli[k], bases[k], exponents[k]) = (job.modulus, &job.base.words, &job.exponent.words);
         }
-        let lengths = alike.map(|job| modulus_bits(job.modulus));
-        let (count, built) = (first.choice().leading_group(lengths, Burst::Long).1.count, &mut None);
-        let group = match first.set_up.filter(|_| count == 1) {
+        let lengths = alike.clone().map(|job| modulus_bits(job.modulus));
+        let is_alone = || first.choice().leading_group(lengths, Burst::Long).1.count == 1;
+        let (count, built) = (alike.count(), &mut None);
+        let group = match first.set_up.filter(|_| is_alone()) {
             Some(own) => own,
             None => built.insert(Moduli::leading(guard, &moduli[..count], first.choice(), Burst::Long)?),
         };

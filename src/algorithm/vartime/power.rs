@@ -8,9 +8,6 @@ use crate::error::Error;
 use crate::kernel::words::{self, PublicDivisor, with_scratch};
 use crate::kernel::{Burst, Choice, Guard, Moduli, vectors_repay};
 
-/// Up to this exponent, dividing after each product costs less than entering Montgomery's form.
-const LARGEST_DIVIDED: u64 = 4;
-
 /// `out = base^exponent mod modulus`. The base and the exponent may have any length.
 pub fn mod_pow_vartime(
     guard: &Guard,
@@ -120,13 +117,15 @@ fn modulo_odd(
         divisor.divide_vartime(&mut shifted);
         x.copy_from_slice(&shifted[..2]);
         short::pow_from_form(guard, x, exponent, words::bit_length_vartime(exponent), modulus)
-    } else if matches!(exponent, [..=LARGEST_DIVIDED]) {
-        with_scratch([2 * x.len()], |[product]| {
-            raise_vartime(guard, x, exponent, |x, y| {
-                words::product_by_rows(product, x, y, words::add_row);
-                divisor.divide_vartime(product);
-                x.copy_from_slice(&product[..x.len()]);
-            })
+    } else if let [2 | 4] = exponent {
+        // A division costs more than Montgomery's reduction, so it pays only for one or two plain squares.
+        with_scratch([2 * x.len()], |[square]| {
+            for _ in 0..exponent[0] / 2 {
+                words::product_by_rows(square, x, None, words::add_row);
+                divisor.divide_vartime(square);
+                x.copy_from_slice(&square[..x.len()]);
+            }
+            Ok(())
         })
     } else if let Some(moduli) = vectors_for(guard, modulus, words::bit_length_vartime(exponent))? {
         with_scratch([x.len()], |[base]| {
