@@ -5,7 +5,7 @@
 //! so the primes meet nothing but `y`.
 
 use crate::error::Error;
-use crate::kernel::{Guard, Moduli, Slots, Words};
+use crate::kernel::{Guard, Moduli, Slots, Words, declassify, words};
 
 /// One message under one `r`. Both are secret.
 pub(super) struct Blinded {
@@ -38,12 +38,15 @@ impl Blinded {
         Ok(Self { x, y })
     }
 
-    /// `m^d`, given `y^(d-1)` and the same `n`.
+    /// `m^d`, given `y^(d-1)` and the same `n`. A power that is not below `n` shows a damaged key.
     #[inline(never)]
     pub fn unblind(&self, guard: &Guard, n: &Moduli, power: &[u64]) -> Result<Words, Error> {
+        if declassify(words::is_below(power, n.modulus())) == 0 {
+            return Err(Error::Fault);
+        }
         let (mut slots, mut result) = (n.slots(1)?, Words::zeroed(self.y.len())?);
         let mut session = n.session(guard)?;
-        session.load_and_enter(&mut slots[0], &[power]);
+        session.load_and_enter(&mut slots[0], &[&power[..power.len().min(result.len())]]);
         session.multiply(&mut slots[0], &self.x[0]);
         session.store(&mut [&mut result], &slots[0]);
         Ok(result)

@@ -33,7 +33,12 @@ pub fn accept(modulus: Bignum) -> Result<(), Fallback> {
 /// A modulus for one operation, which may be secret.
 pub fn set_up(guard: &Guard, modulus: Bignum, burst: Burst) -> Result<Moduli, Declined> {
     accept(modulus)?;
-    Ok(Moduli::for_bursts(guard, &modulus.read()?, settings().choice, burst)?)
+    let moduli = Moduli::for_bursts(guard, &modulus.read()?, settings().choice, burst)?;
+    // A multiplier may just have failed its test, and given way to one that is slower than stock.
+    if powm::internal::self_test_failed() {
+        accept(modulus)?;
+    }
+    Ok(moduli)
 }
 
 /// `out = base^exponent`, in a time that depends on `room` and not on the exponent.

@@ -2,10 +2,9 @@
 
 use super::bignum::Bignum;
 use super::sys;
-use crate::base::once::Once;
-use powm::internal::Error;
 use powm_counts::Fallback;
 use std::ptr::null_mut;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 #[derive(Clone, Copy)]
 pub struct DhKey<'a>(&'a sys::DH);
@@ -36,7 +35,8 @@ impl<'a> DhKey<'a> {
     /// Whether it has stock's own method, and not a copy. No function gives that out, so a key of
     /// ours shows where it is kept. Without memory for that, the answer is no.
     pub fn has_stock_method(self) -> bool {
-        static FIELD: Once<usize> = Once::new();
+        const UNKNOWN: usize = usize::MAX;
+        static FIELD: AtomicUsize = AtomicUsize::new(UNKNOWN);
         // SAFETY: the search ends at the field that the setter wrote, and every key has that field.
         unsafe {
             let is_stock = |key: *const sys::DH, field| {
@@ -45,11 +45,16 @@ impl<'a> DhKey<'a> {
             let find = || {
                 let key = sys::DH_new();
                 let is_set = !key.is_null() && sys::DH_set_method(key, sys::DH_OpenSSL()) == 1;
-                let field = is_set.then(|| (0..).take_while(|&field| !is_stock(key, field)).count());
+                if is_set {
+                    FIELD.store((0..).take_while(|&field| !is_stock(key, field)).count(), Relaxed);
+                }
                 sys::DH_free(key);
-                field.ok_or(Error::OutOfMemory)
             };
-            FIELD.get_or_try(|| super::quietly(find)).is_ok_and(|&field| is_stock(self.0, field))
+            if FIELD.load(Relaxed) == UNKNOWN {
+                super::quietly(find);
+            }
+            let field = FIELD.load(Relaxed);
+            field != UNKNOWN && is_stock(self.0, field)
         }
     }
 

@@ -28,9 +28,10 @@ static void verify_with_each(RSA **keys, int count, int uses)
 static void join_a_full_cache(void)
 {
     RSA *key = public_key(1024, 0, RSA_F4);
+    uint64_t accelerated = tally(RSA_PUBLIC).by_outcome[0];
 
-    verify_with_each(&key, 1, 1);
-    EXPECT(RSA_PUBLIC, NOT_FASTER, verify_with_each(&key, 1, 59));
+    EXPECT(RSA_PUBLIC, ACCELERATED | NOT_FASTER, verify_with_each(&key, 1, 60));
+    CHECK(tally(RSA_PUBLIC).by_outcome[0] <= accelerated + 1);
     verify_with_each(&key, 1, 20);
     EXPECT(RSA_PUBLIC, ACCELERATED, verify_with_each(&key, 1, 1));
     RSA_free(key);

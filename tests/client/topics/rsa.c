@@ -107,6 +107,7 @@ static void four_primes(void)
     EVP_PKEY_CTX *ctx = context_named("RSA");
     EVP_PKEY *key = NULL;
 
+    rewind_random();
     CHECK(EVP_PKEY_keygen_init(ctx) == 1 && EVP_PKEY_CTX_set_rsa_keygen_bits(ctx, 4096) == 1);
     CHECK(EVP_PKEY_CTX_set_rsa_keygen_primes(ctx, 4) == 1 && EVP_PKEY_generate(ctx, &key) == 1);
     EXPECT(RSA_PRIVATE, ACCELERATED, CHECK(sign_and_verify(key) == 1));
