@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 
 #[derive(Clone, Copy)]
 pub enum Feature {
-    /// AVX2 and FMA.
+    /// AVX2 and FMA, or in WebAssembly a `relaxed_madd` that rounds once.
     Fma = 1,
     /// AVX-512 F, DQ, VL and IFMA.
     Ifma = 2,
@@ -118,7 +118,18 @@ fn detect() -> u16 {
     .fold(0, |all, (feature, present)| all | (feature as u16 * u16::from(present)))
 }
 
-#[cfg(not(target_arch = "x86_64"))]
+/// A known answer: `(2^30 + 1) (2^30 - 1) - 2^60` is -1, but 0 if the product is rounded first.
+#[cfg(relaxed_simd)]
+fn detect() -> u16 {
+    use std::arch::wasm32::*;
+    let root = f64::from(1 << 30);
+    let [a, b, c] = std::hint::black_box([root + 1.0, root - 1.0, -root * root]);
+    let sum = f64x2_relaxed_madd(f64x2_splat(a), f64x2_splat(b), f64x2_splat(c));
+    let is_fused = i64x2_all_true(f64x2_eq(sum, f64x2_splat(-1.0)));
+    Feature::Fma as u16 * u16::from(is_fused)
+}
+
+#[cfg(not(any(target_arch = "x86_64", relaxed_simd)))]
 fn detect() -> u16 {
     0
 }
