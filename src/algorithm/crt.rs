@@ -29,7 +29,12 @@ impl Crt {
         choice: Choice,
         burst: Burst,
     ) -> Result<Self, Error> {
-        let groups = Moduli::plan(guard, factors, choice, burst)?;
+        Self::join(Moduli::plan(guard, factors, choice, burst)?, coefficients)
+    }
+
+    /// It keeps its frame off the stack that the plan needs.
+    #[inline(never)]
+    fn join<'a>(groups: Vec<Moduli>, coefficients: impl Iterator<Item = &'a [u64]>) -> Result<Self, Error> {
         let mut product = Words::resized(&[1], 1)?;
         let factors = groups.iter().flat_map(Moduli::divisors).map(Divisor::modulus);
         let shares = try_collect(factors.zip(coefficients).map(|(factor, coefficient)| {

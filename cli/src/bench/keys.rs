@@ -173,7 +173,10 @@ mod tests {
             for (factor, exponent) in [(p, dp), (q, dq)] {
                 assert!(factor.bits().abs_diff(bits / primes) <= 1);
                 assert!(exponent.bits() + 17 >= factor.bits());
-                assert_eq!(powm::is_probable_prime_vartime(&factor.into()).unwrap(), factor.bits() <= LARGEST_PRIME);
+                assert_eq!(
+                    powm::is_probable_prime_vartime(&factor.into()).unwrap(),
+                    factor.bits() <= LARGEST_PRIME
+                );
             }
         }
     }
