@@ -192,6 +192,19 @@ export const cases = {
     }
   },
 
+  "RSA-2048 and RSA-3072"() {
+    // Primes just below a power of two, since a search would take seconds.
+    for (const [bits, ...gaps] of [
+      [1024, 105n, 179n],
+      [1536, 3453n, 4977n],
+    ]) {
+      const numbers = rsaKey(gaps.map((gap) => twoTo(bits) - gap));
+      const [key, n] = [new CrtKey(numbers), numbers.primes[0] * numbers.primes[1]];
+      for (const message of [2n, n - 2n, random(2 * bits - 1)])
+        equal(key.pow(power(message, numbers.e, n)), message, bits);
+    }
+  },
+
   "a damaged key gives no result"() {
     const key = rsaKey(mersenne(521, 607));
     const [p, q] = key.primes;

@@ -21,19 +21,25 @@ function prime(bits) {
   }
 }
 
-const [n, primes] = [secret(1024) | 1n, [prime(512), prime(544)]];
-const totient = (primes[0] - 1n) * (primes[1] - 1n);
-const d = inverse(65537n, totient) + 16n * totient;
+function key(...lengths) {
+  const primes = lengths.map(prime);
+  const totient = (primes[0] - 1n) * (primes[1] - 1n);
+  return new CrtKey({ primes, d: inverse(65537n, totient) + 16n * totient, e: 65537n });
+}
+
+const n = secret(1024) | 1n;
 
 const operations = {
   modPow: () => modPow(secret(1500), secret(256), n),
   shortModPow: () => modPow(secret(256), secret(256), secret(256) | 1n),
+  modPowOfAnyLength: () => modPow(secret(700), secret(32), secret(700) | 1n),
   modPowInPasses: () => modPow(secret(4096), secret(32), secret(4096) | 1n),
   longModPow: () => modPow(secret(64), secret(32), secret(44_000) | 1n),
   squareRepeatedly: () => new Modulus(n).squareRepeatedly(secret(1024), 9),
   publicExponent: () => new Modulus(n).powVartime(secret(1024), 65537n),
   FixedBase: () => new FixedBase(secret(1024), n, 256).pow(secret(256 >> seed)),
-  CrtKey: () => new CrtKey({ primes, d, e: 65537n }).pow(secret(1024)),
+  CrtKey: () => key(512, 544).pow(secret(1024)),
+  usualCrtKey: () => key(1024, 992).pow(secret(1024)),
   secretExponentVartime: () => new Modulus(n).powVartime(3n, secret(256)),
 };
 const hashes = Object.entries(operations).map(([name, run]) => {

@@ -20,7 +20,7 @@ mod product;
 #[cfg(relaxed_simd)]
 mod relaxed_simd;
 #[cfg(relaxed_simd)]
-mod short;
+mod usual_lengths;
 
 #[cfg(vectors)]
 use avx2 as target;
@@ -198,7 +198,7 @@ impl<const K: usize> Ring for Table<K> {
 
     fn square(&self, x: &mut [u64], temp: &mut [u64]) {
         #[cfg(relaxed_simd)]
-        if self.replace_if_short::<true>(x, &[], temp) {
+        if self.replace_if_usual::<true>(x, &[], temp) {
             return;
         }
         self.replace::<true>(x, &[], [0; MAX_MODULI], temp);
@@ -206,7 +206,7 @@ impl<const K: usize> Ring for Table<K> {
 
     fn multiply(&self, x: &mut [u64], y: &[u64], temp: &mut [u64]) {
         #[cfg(relaxed_simd)]
-        if self.replace_if_short::<false>(x, y, temp) {
+        if self.replace_if_usual::<false>(x, y, temp) {
             return;
         }
         self.replace::<false>(x, y, [0; MAX_MODULI], temp);

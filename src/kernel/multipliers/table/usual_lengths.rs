@@ -1,6 +1,6 @@
-//! Copies of the same product for one modulus of 230 to 417 bits, in which the length is a constant.
+//! Copies of the same product in which the length is a constant.
 //!
-//! They save a tenth in WebAssembly, at the lengths where the lead over an engine's own integers is least.
+//! In WebAssembly each saves up to a tenth, and adds 3 to 10 KB to the module. So there are few.
 
 use super::doubles::{Arithmetic, Doubles, cells};
 use super::{Geometry, Table, Vector};
@@ -8,17 +8,23 @@ use super::{Geometry, Table, Vector};
 impl<const K: usize> Table<K> {
     /// Does as [`Self::replace`] with no doubling, if it has a copy for the length.
     #[inline(always)]
-    pub(super) fn replace_if_short<const SQUARE: bool>(
+    pub(super) fn replace_if_usual<const SQUARE: bool>(
         &self,
         x: &mut [u64],
         y: &[u64],
         temp: &mut [u64],
     ) -> bool {
         match (K, self.arithmetic.geometry.n) {
+            // From 230 to 417 bits, where the lead over an engine's own integers is least.
             (1, 6) => self.replace_with_limbs::<SQUARE, 6>(x, y, temp),
             (1, 7) => self.replace_with_limbs::<SQUARE, 7>(x, y, temp),
             (1, 8) => self.replace_with_limbs::<SQUARE, 8>(x, y, temp),
             (1, 9) => self.replace_with_limbs::<SQUARE, 9>(x, y, temp),
+            // 1024 and 2048 bits, and the halves of RSA-2048 and RSA-3072. Most of a power is squares.
+            (1, 22) if SQUARE => self.replace_with_limbs::<SQUARE, 22>(x, y, temp),
+            (1, 44) if SQUARE => self.replace_with_limbs::<SQUARE, 44>(x, y, temp),
+            (2, 22) if SQUARE => self.replace_with_limbs::<SQUARE, 22>(x, y, temp),
+            (2, 33) if SQUARE => self.replace_with_limbs::<SQUARE, 33>(x, y, temp),
             _ => return false,
         }
         true
