@@ -185,6 +185,7 @@ fn others(options: &Options, bits: usize) -> Result<[String; 5]> {
 }
 
 pub fn measure(options: &Options) -> Result<String> {
+    let gmp = powers::Native::gmp(options)?.name;
     let (mut all_grids, mut summaries, mut tables) = (Vec::new(), Vec::new(), Vec::new());
     for cpu in powers::cpus() {
         if cpu == Cpu::Avx2 {
@@ -206,10 +207,9 @@ pub fn measure(options: &Options) -> Result<String> {
     Ok(format!(
         "{}\n\n![Each peer's time over powm's, by shape]({chart})\n\nEach power goes from bytes to bytes, with \
          all its set-up. The base is odd and as long as the modulus.\n\n{}\n\nThe constant-time power has an \
-         odd modulus and an exponent as long. All times are from the best slice, on one core of {}, with {}.",
+         odd modulus and an exponent as long. All times are from the best slice, on one core of {}, with {gmp}.",
         page::table(header.map(String::from).into(), summaries),
         tables.join("\n\n"),
         cpu_name(),
-        powers::Native::gmp(options)?.name,
     ))
 }

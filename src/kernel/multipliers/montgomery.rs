@@ -6,8 +6,9 @@ use crate::kernel::words::{self, Divisor, Words, try_box};
 /// Montgomery's products modulo an odd `N` that is padded with zeros to `n` words, with `R = 2^(64 n)`.
 ///
 /// The routines keep nothing, so a single power can use them with no set-up. `constants` is the padded
-/// modulus and then `-1/N mod 2^64`. Operands are slots or have `n` words, and `temp` has at least `2 n`. A result is below
-/// `R`, and below `x y / R + N`. No branch or address depends on any of them.
+/// modulus and then `-1/N mod 2^64`. An operand is a result, or has no more words than `N` and is padded too.
+/// `temp` has at least `2 n` words. A result is below `R`, and below `x y / R + N`. No branch or address
+/// depends on any of them.
 pub trait Montgomery: Sync {
     /// `n`, for a modulus of so many words.
     fn padded(&self, len: usize) -> usize {

@@ -24,6 +24,7 @@
 #define END     -56(%rsp)
 #define CARRY   -64(%rsp)
 #define ZERO    -72(%rsp)
+#define PADDED  -80(%rsp)
 
 /* The assembler's variables: W is the width, and LONG says that there are several blocks. */
 #define W    .Lwidth
@@ -73,6 +74,8 @@
         movq $0, ZERO
     .endif
     .if LONG
+        btr $0, %r8
+        setc PADDED
         mov %rdi, SUM
         mov %r8, BYTES
         lea (%rcx,%r8), %rax
@@ -273,12 +276,16 @@
     double (2*\i+1), %rdx
 .endm
 
+.macro copy_out i
+    from \i, mov, 8*\i(%rbp)
+.endm
+
 /* Writes a column, less rdx times the modulus, to x. Unlike AND, MULX keeps the borrow. */
 .macro subtract i
     mulx 8*\i(%rsi), %rax, %rbx
     into \i, sbb %rax
     .if LONG
-        from \i, mov, 8*\i(%rbp)
+        copy_out \i
     .else
         store \i
     .endif
@@ -324,8 +331,18 @@
         lea 8*W(%rsi), %rdi
         cmp END, %rdi
         jb 1b
-        mov MODULUS, %rsi
         mov BYTES, %rcx
+        cmpb $0, PADDED
+        je 6f
+        mov X, %rbp
+5:      each load
+        each copy_out
+        add $8*W, %rdi
+        add $8*W, %rbp
+        sub $8*W, %rcx
+        jnz 5b
+        jmp 7f
+6:      mov MODULUS, %rsi
     .endif
     xor %eax, %eax
     .if LONG
@@ -339,6 +356,7 @@
         lea 8*W(%rdi), %rdi
         lea 8*W(%rbp), %rbp
         next_block 2b
+7:
     .endif
 .endm
 
@@ -352,6 +370,9 @@
  * words or, if `long` is set, two or more. `inverse` is -1/N mod 2^64. `sum` is scratch space of
  * twice the length, and overlaps nothing. The result is below R, and below x y / R + N. With a null
  * modulus, x is only read, and the plain product is left in `sum`.
+ *
+ * If `long` is set, `bytes` may be one more than the length. That says that x y / R + N is below R,
+ * as it is for a padded modulus, and spares the last subtraction.
  */
 .macro routines shape, width, long
     .set W, \width

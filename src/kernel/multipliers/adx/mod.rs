@@ -2,7 +2,8 @@
 //!
 //! The routines and their contracts are in `adx.S`. The modulus is padded to `n` words, a whole
 //! number of blocks, and `R = 2^(64 n)`. Results are below `R`. If `R > 4 N`, they are also below
-//! `2 N`, as operands below `2 N` give less than `4 N^2 / R + N`.
+//! `2 N`, as operands below `2 N` give less than `4 N^2 / R + N`. A padded modulus leaves so much room
+//! that its products need no last subtraction.
 
 use super::montgomery::{Montgomery, WholeWords};
 use super::portable::{self, PORTABLE};
@@ -42,21 +43,24 @@ struct Blocks<const W: usize, const LONG: bool> {
     square: Routine,
     /// For several blocks: the reduction alone, and the low half of a product.
     parts: Option<[Routine; 2]>,
+    /// Whether they serve only moduli that fall a word or more short of whole blocks.
+    is_padded: bool,
 }
 
 macro_rules! blocks {
-    (short: $($width:literal)*) => { [$(blocks!("short", false, $width, None)),*] };
-    (long: $($width:literal)*) => {
+    (short: $($width:literal)*) => { [$(blocks!("short", false, $width, None, false)),*] };
+    (long, $is_padded:literal: $($width:literal)*) => {
         [$(blocks!("long", true, $width, Some([
             blocks!(concat!("powm_adx_reduce_long", $width)),
             blocks!(concat!("powm_adx_low_long", $width)),
-        ]))),*]
+        ]), $is_padded)),*]
     };
-    ($kind:literal, $long:literal, $width:literal, $parts:expr) => {
+    ($kind:literal, $long:literal, $width:literal, $parts:expr, $is_padded:literal) => {
         &Blocks::<$width, $long> {
             multiply: blocks!(concat!("powm_adx_multiply_", $kind, $width)),
             square: blocks!(concat!("powm_adx_square_", $kind, $width)),
             parts: $parts,
+            is_padded: $is_padded,
         }
     };
     ($symbol:expr) => {{
@@ -69,7 +73,8 @@ macro_rules! blocks {
 }
 
 static SHORT: [&dyn Montgomery; 7] = blocks!(short: 3 4 5 6 7 8 9);
-static LONG: [&dyn Montgomery; 4] = blocks!(long: 5 6 7 8);
+static LONG: [&dyn Montgomery; 4] = blocks!(long, false: 5 6 7 8);
+static PADDED: [&dyn Montgomery; 4] = blocks!(long, true: 5 6 7 8);
 
 /// The fastest routines for a modulus of so many words, on a CPU that runs [`ADX`].
 pub fn routines(len: usize) -> &'static dyn Montgomery {
@@ -80,7 +85,10 @@ pub fn routines(len: usize) -> &'static dyn Montgomery {
         // So few products leave two chains of carries nothing to gain.
         ..3 => portable::routines(len),
         3..=9 => SHORT[len - 3],
-        _ => LONG[(5..9).min_by_key(cost).expect("there are four") - 5],
+        _ => {
+            let width = (5..9).min_by_key(cost).expect("there are four");
+            (if len.is_multiple_of(width) { LONG } else { PADDED })[width - 5]
+        }
     }
 }
 
@@ -95,12 +103,13 @@ impl<const W: usize, const LONG: bool> Blocks<W, LONG> {
     /// # Safety
     /// `routine` is one of these. If it reads `y`, that is as long as the modulus.
     #[inline]
-    unsafe fn run(routine: Routine, x: &mut [u64], y: *const u64, constants: &[u64], sum: &mut [u64]) {
+    unsafe fn run(&self, routine: Routine, x: &mut [u64], y: *const u64, constants: &[u64], sum: &mut [u64]) {
         let (&inverse, n) = constants.split_last().expect("the inverse is there");
         Self::check(n.len(), 2, sum);
         assert!(x.len() >= n.len());
+        let bytes = size_of_val(n) + usize::from(self.is_padded);
         // SAFETY: these come only from `routines`, which checks the CPU, and the lengths are right.
-        unsafe { routine(x.as_mut_ptr(), y, n.as_ptr(), sum.as_mut_ptr(), size_of_val(n), inverse) }
+        unsafe { routine(x.as_mut_ptr(), y, n.as_ptr(), sum.as_mut_ptr(), bytes, inverse) }
     }
 }
 
@@ -111,12 +120,12 @@ impl<const W: usize, const LONG: bool> Montgomery for Blocks<W, LONG> {
 
     fn square(&self, x: &mut [u64], constants: &[u64], sum: &mut [u64]) {
         // SAFETY: a square does not read `y`.
-        unsafe { Self::run(self.square, x, null(), constants, sum) }
+        unsafe { self.run(self.square, x, null(), constants, sum) }
     }
 
     fn multiply(&self, x: &mut [u64], y: &[u64], constants: &[u64], sum: &mut [u64]) {
         // SAFETY: the slicing checks the length of `y`.
-        unsafe { Self::run(self.multiply, x, y[..constants.len() - 1].as_ptr(), constants, sum) }
+        unsafe { self.run(self.multiply, x, y[..constants.len() - 1].as_ptr(), constants, sum) }
     }
 
     fn product(&self, out: &mut [u64], x: &[u64], y: Option<&[u64]>) {
@@ -138,7 +147,7 @@ impl<const W: usize, const LONG: bool> Montgomery for Blocks<W, LONG> {
     fn reduce(&self, x: &mut [u64], constants: &[u64], product: &mut [u64]) {
         match self.parts {
             // SAFETY: it does not read `y`.
-            Some([reduce, _]) => unsafe { Self::run(reduce, x, null(), constants, product) },
+            Some([reduce, _]) => unsafe { self.run(reduce, x, null(), constants, product) },
             None => words::reduce_by_rows(x, constants, product),
         }
     }
