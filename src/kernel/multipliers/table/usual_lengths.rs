@@ -1,6 +1,6 @@
 //! Copies of the same product in which the length is a constant.
 //!
-//! In WebAssembly each saves up to a tenth, and adds 3 to 10 KB to the module. So there are few.
+//! In WebAssembly each saves up to a tenth, and adds 3 to 15 KB to the module. So there are few.
 
 use super::doubles::{Arithmetic, Doubles, cells};
 use super::{Geometry, Table, Vector};
@@ -20,10 +20,10 @@ impl<const K: usize> Table<K> {
             (1, 7) => self.replace_with_limbs::<SQUARE, 7>(x, y, temp),
             (1, 8) => self.replace_with_limbs::<SQUARE, 8>(x, y, temp),
             (1, 9) => self.replace_with_limbs::<SQUARE, 9>(x, y, temp),
-            // 1024 and 2048 bits, and the halves of RSA-2048 and RSA-3072. Most of a power is squares.
+            // 1024 and 2048 bits, and the halves of RSA-2048 and RSA-3072. Four in five products are squares.
             (1, 22) if SQUARE => self.replace_with_limbs::<SQUARE, 22>(x, y, temp),
             (1, 44) if SQUARE => self.replace_with_limbs::<SQUARE, 44>(x, y, temp),
-            (2, 22) if SQUARE => self.replace_with_limbs::<SQUARE, 22>(x, y, temp),
+            (2, 22) => self.replace_with_limbs::<SQUARE, 22>(x, y, temp),
             (2, 33) if SQUARE => self.replace_with_limbs::<SQUARE, 33>(x, y, temp),
             _ => return false,
         }
