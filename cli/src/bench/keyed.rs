@@ -12,6 +12,8 @@ use crate::libcrypto::{Context, Key, KeyContext, Part};
 
 /// What is signed, as a SHA-256 digest, or encrypted.
 const MESSAGE: &[u8; 32] = b"thirty-two bytes to sign or hide";
+/// Stock inverts a new blinding factor after so many private RSA operations.
+const BLINDING_PERIOD: u32 = 32;
 
 /// A key, and the input for an action with it.
 #[derive(Clone)]
@@ -114,12 +116,18 @@ impl Contestant for Keyed {
         if matches!(self.row.usage, Usage::Once | Usage::Load) {
             return (0..calls).map(|_| self.time_first_use()).sum();
         }
-        repeat(calls, || {
+        // A shorter slice would seldom hold an inversion. With longer keys that is too little to show.
+        let is_periodic = matches!(self.row.family, Family::Rsa { .. })
+            && matches!(self.row.action, Action::Sign | Action::Decrypt)
+            && self.row.bits <= 3072;
+        let count = if is_periodic { calls.next_multiple_of(BLINDING_PERIOD) } else { calls };
+        let time = repeat(count, || {
             self.calls += 1;
             self.ready.rotate_left(self.calls.is_multiple_of(TURN).into());
             let (case, operation) = &mut self.ready[0];
             call(operation, self.row.action, &case.input, &mut self.answer)
-        })
+        })?;
+        Ok(time * calls / count)
     }
 
     fn check(&mut self) -> Result<()> {
