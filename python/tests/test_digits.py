@@ -15,7 +15,11 @@ def test_each_length_goes_in_and_comes_out_as_the_same_int() -> None:
             for mod in n + 1, 2**800 + 1:
                 for found in powm.pow_vartime(n, 1, mod), powm.pow(n, 1, mod), -powm.pow(-n, 1, -mod):
                     assert type(found) is int and found == n and found - n == 0
-                    assert (hash(found), str(found), pickle.dumps(found)) == (hash(n), str(n), pickle.dumps(n))
+                    assert (hash(found), str(found), pickle.dumps(found)) == (
+                        hash(n),
+                        str(n),
+                        pickle.dumps(n),
+                    )
             assert powm.pow_vartime(3, -n, 2**61 - 1) == pow(3, -n, 2**61 - 1)
 
 

@@ -102,7 +102,8 @@ static void one_call(void)
     CHECK(powm_mod_pow_vartime(out, 2, NULL, 1, three, 1, three, 1) == POWM_ERR_NULL_POINTER);
     CHECK(powm_mod_pow_vartime(NULL, 2, three, 1, three, 1, three, 1) == POWM_ERR_NULL_POINTER);
     CHECK(out[0] == 0xee && out[1] == 0xee);
-    CHECK(powm_mod_pow_vartime(out, 2, three, 1, three, 1, n, 9000) == POWM_OK && out[0] == 0 && out[1] == 27);
+    CHECK(powm_mod_pow_vartime(out, 2, three, 1, three, 1, n, 9000) == POWM_OK && out[0] == 0 &&
+          out[1] == 27);
     CHECK(powm_mod_pow_vartime(long_out, 9000, NULL, 0, NULL, 0, n, 9000) == POWM_OK && long_out[8999] == 1);
     n[807] = 1;
     CHECK(powm_mod_pow_vartime(long_out, 9000, three, 1, three, 1, n, 9000) == POWM_ERR_MODULUS_TOO_LARGE);

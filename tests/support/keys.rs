@@ -11,6 +11,8 @@ const OWN_GROUP: &str = include_str!("own.params");
 const RECIPES: &[(&str, &str)] = &[
     ("rsa.pem", "genpkey -algorithm RSA"),
     ("rsa3.pem", "genpkey -algorithm RSA -pkeyopt primes:3"),
+    // Stock blinds for so long an exponent, so its signatures take the path of a decryption.
+    ("rsa-e.pem", "genpkey -algorithm RSA -pkeyopt rsa_keygen_pubexp:524287"),
     ("pss.pem", "genpkey -algorithm RSA-PSS -pkeyopt digest:SHA256 -pkeyopt saltlen:24"),
     ("dsa.params", "genpkey -genparam -algorithm DSA -pkeyopt pbits:2048 -pkeyopt qbits:256"),
     ("dh.params", "genpkey -genparam -algorithm DH -pkeyopt group:ffdhe2048"),

@@ -17,11 +17,10 @@ const FUNCTIONS: &str = "
     BN_mod_exp2?_mont
     (RSA|DSA|DH)_meth_(dup|free|set_bn_mod_exp)  (RSA|DSA)_meth_set_mod_exp
     RSA_meth_set_(finish|priv_enc|pub_dec)  RSA_padding_(add|check)_PKCS1_type_1  RSA_test_flags
-    DH_meth_set_generate_key  DH_(clear|set|test)_flags  DH_set_method
     RSA_(PKCS1_OpenSSL|new|free|[gs]et_method|get_version|get0_(n|e|d|p|q|dmp1|dmq1|iqmp))
     RSA_(get_multi_prime_extra_count|get0_multi_prime_(factors|crt_params))
     RSA_set0_(key|factors|crt_params|multi_prime_params)
-    DSA_(OpenSSL|get0_q)  DH_(OpenSSL|get0_([pqg]|(priv|pub)_key)|get_nid|get_length|new|free|set0_(pqg|key))";
+    DSA_(OpenSSL|get0_q)  DH_(OpenSSL|get0_([pqg]|pub_key)|get_nid|get_length|new|free|set0_(pqg|key))";
 
 const TYPES: &str = "
     OSSL_FUNC_core_(get_(libctx|params)|set_error_mark|pop_error_to_mark)_fn  OSSL_FUNC_keymgmt_validate_fn
@@ -33,7 +32,7 @@ const CONSTANTS: &str = "
     OSSL_OP_KEYMGMT  OSSL_KEYMGMT_(SELECT_PUBLIC_KEY|VALIDATE_QUICK_CHECK)
     OSSL_PARAM_((UNSIGNED_)?INTEGER|UTF8_PTR)  BN_FLG_CONSTTIME  NID_undef  RSA_ASN1_VERSION_MULTI
     RSA_(NO|PKCS1)_PADDING  RSA_PKCS1_PADDING_SIZE  RSA_FLAG_(CACHE_(PUBLIC|PRIVATE)|TYPE_MASK)
-    OPENSSL_RSA_(SMALL_MODULUS|MAX_PUBEXP)_BITS  DH_FLAG_CACHE_MONT_P
+    OPENSSL_RSA_(SMALL_MODULUS|MAX_PUBEXP)_BITS
     OPENSSL_(RSA|DH)_MAX_MODULUS_BITS";
 
 fn pattern(list: &str) -> String {

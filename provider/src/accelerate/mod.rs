@@ -14,7 +14,7 @@ pub mod rsa;
 pub mod state;
 mod tables;
 
-pub use {moduli::accept, private_keys::stock_key};
+pub use private_keys::stock_key;
 
 /// Frees and wipes all that is kept, but for what another thread has in hand.
 pub fn forget_everything() {

@@ -27,6 +27,14 @@ pub struct Private {
     pub n: KeptModulus,
 }
 
+impl Private {
+    /// Up to 256 bits that only a holder of the key knows: the low words of its first CRT exponent.
+    pub fn secret(&self) -> &[u64] {
+        let Numbers { words, len } = &self.numbers;
+        &words[*len..][..4.min(*len)]
+    }
+}
+
 /// Each prime, exponent and coefficient in as many words as the longest prime, and then a checksum.
 struct Numbers {
     words: Words,

@@ -75,7 +75,8 @@ pub fn sign(guard: &Guard, call: &RsaCall, key: &RsaKey, may_keep: bool) -> Resu
     let Some(message) = call.padded_input()?.filter(|message| is_below(message, private.n.moduli())) else {
         return Ok(None);
     };
-    let (random, mut signature) = (generator.draw(guard, &message, message.len() + 2)?, call.room()?);
+    let random = generator.draw(guard, private.secret(), &message, message.len() + 2)?;
+    let mut signature = call.room()?;
     match private.n.checked(|n| private.crt.pow_blinded(guard, &mut signature, &message, n, e, &random)) {
         Ok(()) => Ok(Some(call.write(signature))),
         Err(error) => {

@@ -34,7 +34,11 @@ impl Generator {
 
     /// So many secret words for `message`. Copies of a process that no fork handler tells apart, such
     /// as those of a snapshot, have one key and one count. Even they never share words between messages.
-    pub fn draw(&self, guard: &Guard, message: &[u64], len: usize) -> Result<Words, Error> {
-        shake256(guard, &[&self.key, &[forks::lineage(), self.draws.fetch_add(1, Relaxed)], message], len)
+    ///
+    /// A forked child has the generator's key too. If it has dropped the RSA key, it lacks `secret`, which
+    /// is a part of that, and so cannot tell what its parent draws.
+    pub fn draw(&self, guard: &Guard, secret: &[u64], message: &[u64], len: usize) -> Result<Words, Error> {
+        let counts = [forks::lineage(), self.draws.fetch_add(1, Relaxed)];
+        shake256(guard, &[&self.key, &counts, secret, message], len)
     }
 }

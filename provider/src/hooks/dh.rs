@@ -1,8 +1,8 @@
-//! The hooks in `DH_OpenSSL()`, and the one in the default provider's key management. Stock checks a
+//! The hook in `DH_OpenSSL()`, and the one in the default provider's key management. Stock checks a
 //! peer's key with a power that no method sees.
 
 use super::serve::serve;
-use crate::accelerate::{self, dh, state::is_on};
+use crate::accelerate::{dh, state::is_on};
 use crate::base::{boundary, once::Once};
 use crate::openssl::bignum::{Bignum, Output};
 use crate::openssl::callback::{Callback, Edit, MethodTable};
@@ -27,7 +27,6 @@ type Validate = unsafe extern "C" fn(*const c_void, c_int, c_int) -> c_int;
 
 struct Hooks {
     power: Callback<PowerFn>,
-    generate: Callback<unsafe extern "C" fn(*mut DH) -> c_int>,
     /// For the key types `DH` and `DHX`.
     checks: [Option<Callback<Validate>>; 2],
 }
@@ -39,8 +38,7 @@ pub fn prepare() -> Result<(), Unfit> {
     let find = || unsafe {
         let method = MethodTable::new(sys::DH_OpenSSL(), sys::DH_meth_dup, sys::DH_meth_free)?;
         let power = method.callback(sys::DH_meth_set_bn_mod_exp, power, is_in_libcrypto)?;
-        let generate = method.callback(sys::DH_meth_set_generate_key, generate, is_in_libcrypto)?;
-        Ok(Hooks { power, generate, checks: find_checks()? })
+        Ok(Hooks { power, checks: find_checks()? })
     };
     HOOKS.get_or_try(find).map(drop)
 }
@@ -61,7 +59,7 @@ fn find_checks() -> Result<[Option<Callback<Validate>>; 2], Unfit> {
 }
 
 pub fn edits() -> impl DoubleEndedIterator<Item = &'static Edit> {
-    HOOKS.get().into_iter().flat_map(|hooks| [&hooks.power.edit, &hooks.generate.edit])
+    HOOKS.get().into_iter().map(|hooks| &hooks.power.edit)
 }
 
 pub fn check_edits() -> impl Iterator<Item = &'static Edit> {
@@ -88,30 +86,6 @@ unsafe extern "C" fn power(
             work(guard, Output::new(out), dh, Bignum::new(base)?, Bignum::new(exponent)?, Bignum::new(p)?)
         };
         serve(if is_keygen { Operation::DhKeygen } else { Operation::DhDerive }, ours, stock)
-    }
-}
-
-/// Has stock make a new key without the Montgomery context that [`power`] would not use.
-///
-/// The flag that asks for one is off only during this call. No other thread can be working with the key,
-/// which has no private value yet. Stock flags the exponent as secret here with or without a context.
-unsafe extern "C" fn generate(key: *mut DH) -> c_int {
-    let Some(stock) = HOOKS.get().and_then(|hooks| hooks.generate.stock) else { return 0 };
-    // SAFETY: the key is OpenSSL's, and this call may change it.
-    unsafe {
-        let is_served = |key: DhKey| key.p().and_then(accelerate::accept).is_ok() && key.has_stock_method();
-        let spares_context = is_on()
-            && host::is_known()
-            && sys::DH_test_flags(key, sys::DH_FLAG_CACHE_MONT_P) != 0
-            && sys::DH_get0_priv_key(key).is_null()
-            && boundary(false, || DhKey::new(key).is_some_and(is_served));
-        if !spares_context {
-            return stock(key);
-        }
-        sys::DH_clear_flags(key, sys::DH_FLAG_CACHE_MONT_P);
-        let status = stock(key);
-        sys::DH_set_flags(key, sys::DH_FLAG_CACHE_MONT_P);
-        status
     }
 }
 

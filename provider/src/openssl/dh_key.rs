@@ -4,7 +4,6 @@ use super::bignum::Bignum;
 use super::sys;
 use powm_counts::Fallback;
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 #[derive(Clone, Copy)]
 pub struct DhKey<'a>(&'a sys::DH);
@@ -30,32 +29,6 @@ impl<'a> DhKey<'a> {
 
     pub fn public_value(self) -> Result<Bignum<'a>, Fallback> {
         self.number(sys::DH_get0_pub_key)
-    }
-
-    /// Whether it has stock's own method, and not a copy. No function gives that out, so a key of
-    /// ours shows where it is kept. Without memory for that, the answer is no.
-    pub fn has_stock_method(self) -> bool {
-        const UNKNOWN: usize = usize::MAX;
-        static FIELD: AtomicUsize = AtomicUsize::new(UNKNOWN);
-        // SAFETY: the search ends at the field that the setter wrote, and every key has that field.
-        unsafe {
-            let is_stock = |key: *const sys::DH, field| {
-                *key.cast::<*const sys::DH_METHOD>().add(field) == sys::DH_OpenSSL()
-            };
-            let find = || {
-                let key = sys::DH_new();
-                let is_set = !key.is_null() && sys::DH_set_method(key, sys::DH_OpenSSL()) == 1;
-                if is_set {
-                    FIELD.store((0..).take_while(|&field| !is_stock(key, field)).count(), Relaxed);
-                }
-                sys::DH_free(key);
-            };
-            if FIELD.load(Relaxed) == UNKNOWN {
-                super::quietly(find);
-            }
-            let field = FIELD.load(Relaxed);
-            field != UNKNOWN && is_stock(self.0, field)
-        }
     }
 
     /// Whether the group is one that OpenSSL knows by name.

@@ -92,8 +92,8 @@ pub fn is_cleaning_up() -> bool {
     FUNCTIONS.get().is_some() && unsafe { sys::OPENSSL_init_crypto(0, std::ptr::null()) } == 0
 }
 
-/// Whether the host is a release whose source has been read. powm relies on what OpenSSL does not promise,
-/// and does a function's whole work in its stead, only there. A later release may add a check.
+/// Whether the host's minor version is one whose source has been read. powm relies on what OpenSSL does not
+/// promise, and does a function's whole work in its stead, only there. A later one may add a check.
 pub fn is_known() -> bool {
     // SAFETY: neither takes an argument.
     unsafe { (sys::OPENSSL_version_major(), sys::OPENSSL_version_minor()) <= (4, 1) }

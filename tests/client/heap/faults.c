@@ -101,6 +101,7 @@ TOPIC(rsa_faults)
 {
     flip_in_rsa_key("rsa.pem");
     flip_in_rsa_key("rsa3.pem");
+    flip_in_rsa_key("rsa-e.pem");
 }
 
 static void flip_in_tables(enum operation wanted, uint64_t tables)

@@ -44,6 +44,10 @@ TOPIC(forks)
             CHECK(try_step(operation, wait_for_fork));
         CHECK(forks > 0);
     }
+    prepare_steps("rsa-e.pem");
+    operation = RSA_PRIVATE;
+    forks = 0;
+    CHECK(try_step(operation, wait_for_fork) && try_step(operation, wait_for_fork) && forks > 0);
 }
 
 static RSA *rsa;

@@ -72,7 +72,7 @@ static void *leave_a_secret(void *unused)
 
 TOPIC(residue)
 {
-    static const char *const files[] = {"rsa.pem", "rsa3.pem"};
+    static const char *const files[] = {"rsa.pem", "rsa3.pem", "rsa-e.pem"};
 
     before_free = count_unwiped;
     for (size_t i = 0; i < COUNT(files); i++) {

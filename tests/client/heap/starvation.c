@@ -42,6 +42,12 @@ TOPIC(starved_operations)
             if (!lasting || operation <= RSA_PUBLIC)
                 refuse_each(attempt_step);
     }
+    prepare_steps("rsa-e.pem");
+    operation = RSA_PRIVATE;
+    for (int mode = 0; mode < 2; mode++) {
+        lasting = mode > 0;
+        refuse_each(attempt_step);
+    }
 }
 
 /* From loading the module to the known-answer tests. */

@@ -7,7 +7,7 @@
 
 #include <openssl/async.h>
 
-enum { RSA_KEY, MULTI_PRIME_KEY, DSA_KEY, DH_KEY, KEYS };
+enum { RSA_KEY, MULTI_PRIME_KEY, STOCK_BLINDED_KEY, DSA_KEY, DH_KEY, KEYS };
 enum { THREADS = 8, ROUNDS = 4 };
 
 static EVP_PKEY *shared[KEYS];
@@ -73,7 +73,7 @@ static void in_async_job(void)
 /* The keys are unused, so that their caches fill in the place under test. */
 static void with_fresh_keys(bool import, void (*first)(void), void (*second)(void))
 {
-    static const char *const files[KEYS] = {"rsa.pem", "rsa3.pem", "dsa.pem", "dh.pem"};
+    static const char *const files[KEYS] = {"rsa.pem", "rsa3.pem", "rsa-e.pem", "dsa.pem", "dh.pem"};
 
     for (int i = 0; i < KEYS; i++) {
         EVP_PKEY *file = load(files[i]);

@@ -1,7 +1,6 @@
-/* A program's own RSA_METHOD or DH_METHOD is still called. */
+/* A program's own RSA_METHOD is still called. */
 #include "client.h"
 
-#include <openssl/dh.h>
 #include <openssl/rsa.h>
 #if !SINCE(4, 0)
 #include <openssl/engine.h>
@@ -39,32 +38,8 @@ static EVP_PKEY *with_method(RSA *rsa, const RSA_METHOD *method)
     return key;
 }
 
-static int own_dh_power(const DH *dh, BIGNUM *out, const BIGNUM *base, const BIGNUM *exponent,
-                        const BIGNUM *p, BN_CTX *ctx, BN_MONT_CTX *montgomery)
-{
-    show_status("it is given a Montgomery context", montgomery != NULL);
-    return BN_mod_exp_mont(out, base, exponent, p, ctx, montgomery);
-}
-
-/* powm spares a key with stock's method its Montgomery context, and leaves the flags as they were. */
-static void generate_dh_keys(void)
-{
-    DH_METHOD *method = DH_meth_dup(DH_OpenSSL());
-    DH *usual = DH_new_by_nid(NID_ffdhe2048), *own = DH_new_by_nid(NID_ffdhe2048);
-
-    CHECK(DH_meth_set_bn_mod_exp(method, own_dh_power) && DH_set_method(own, method));
-    EXPECT(DH_KEYGEN, ACCELERATED, CHECK(DH_generate_key(usual)));
-    EXPECT(DH_KEYGEN, UNCOUNTED, CHECK(DH_generate_key(own)));
-    printf("flags %x %x\n", DH_test_flags(usual, ~0), DH_test_flags(own, ~0));
-    DH_free(usual);
-    DH_free(own);
-    DH_meth_free(method);
-}
-
 TOPIC(custom_methods)
 {
-    generate_dh_keys();
-
     EVP_PKEY *rsa = load("rsa.pem");
     RSA_METHOD *method = RSA_meth_dup(RSA_PKCS1_OpenSSL()), *calculator = RSA_meth_dup(RSA_PKCS1_OpenSSL());
 

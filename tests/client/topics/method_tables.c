@@ -33,7 +33,7 @@ int mprotect(void *address, size_t size, int protection)
 }
 
 struct callbacks {
-    void *all[9];
+    void *all[8];
 };
 
 static struct callbacks callbacks(void)
@@ -43,8 +43,7 @@ static struct callbacks callbacks(void)
     return (struct callbacks){{RSA_meth_get_mod_exp(rsa), RSA_meth_get_bn_mod_exp(rsa),
                                RSA_meth_get_priv_enc(rsa), RSA_meth_get_pub_dec(rsa),
                                RSA_meth_get_finish(rsa), DSA_meth_get_mod_exp(DSA_OpenSSL()),
-                               DSA_meth_get_bn_mod_exp(DSA_OpenSSL()), DH_meth_get_bn_mod_exp(DH_OpenSSL()),
-                               DH_meth_get_generate_key(DH_OpenSSL())}};
+                               DSA_meth_get_bn_mod_exp(DSA_OpenSSL()), DH_meth_get_bn_mod_exp(DH_OpenSSL())}};
 }
 
 static bool are_still(struct callbacks before)

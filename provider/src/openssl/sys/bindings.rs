@@ -19,7 +19,6 @@ pub const OSSL_KEYMGMT_SELECT_PUBLIC_KEY: i32 = 2;
 pub const OSSL_KEYMGMT_VALIDATE_QUICK_CHECK: i32 = 1;
 pub const OSSL_FUNC_KEYMGMT_VALIDATE: i32 = 22;
 pub const OPENSSL_DH_MAX_MODULUS_BITS: i32 = 10000;
-pub const DH_FLAG_CACHE_MONT_P: i32 = 1;
 pub const NID_undef: i32 = 0;
 pub const OPENSSL_RSA_MAX_MODULUS_BITS: i32 = 16384;
 pub const OPENSSL_RSA_SMALL_MODULUS_BITS: i32 = 3072;
@@ -221,7 +220,6 @@ host_functions! {
     pub fn BN_dup(a: *const BIGNUM) -> *mut BIGNUM;
     pub fn BN_clear_bit(a: *mut BIGNUM, n: ffi::c_int) -> ffi::c_int;
     pub fn DH_OpenSSL() -> *const DH_METHOD;
-    pub fn DH_set_method(dh: *mut DH, meth: *const DH_METHOD) -> ffi::c_int;
     pub fn DH_new() -> *mut DH;
     pub fn DH_free(dh: *mut DH);
     pub fn DH_get_nid(dh: *const DH) -> ffi::c_int;
@@ -230,18 +228,10 @@ host_functions! {
     pub fn DH_get0_p(dh: *const DH) -> *const BIGNUM;
     pub fn DH_get0_q(dh: *const DH) -> *const BIGNUM;
     pub fn DH_get0_g(dh: *const DH) -> *const BIGNUM;
-    pub fn DH_get0_priv_key(dh: *const DH) -> *const BIGNUM;
     pub fn DH_get0_pub_key(dh: *const DH) -> *const BIGNUM;
-    pub fn DH_clear_flags(dh: *mut DH, flags: ffi::c_int);
-    pub fn DH_test_flags(dh: *const DH, flags: ffi::c_int) -> ffi::c_int;
-    pub fn DH_set_flags(dh: *mut DH, flags: ffi::c_int);
     pub fn DH_get_length(dh: *const DH) -> ffi::c_long;
     pub fn DH_meth_free(dhm: *mut DH_METHOD);
     pub fn DH_meth_dup(dhm: *const DH_METHOD) -> *mut DH_METHOD;
-    pub fn DH_meth_set_generate_key(
-        dhm: *mut DH_METHOD,
-        generate_key: ::std::option::Option<unsafe extern "C" fn(arg1: *mut DH) -> ffi::c_int>,
-    ) -> ffi::c_int;
     pub fn DH_meth_set_bn_mod_exp(
         dhm: *mut DH_METHOD,
         bn_mod_exp: ::std::option::Option<

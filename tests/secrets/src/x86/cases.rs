@@ -165,7 +165,7 @@ impl Case {
                     if let Self::ProviderKey { .. } = self {
                         return key.pow(guard, &mut out, input, &n, &[E]);
                     }
-                    let random = crate::shake::shake256(guard, &[&d[..4], input], input.len() + 2)?;
+                    let random = crate::shake::shake256(guard, &[&d[..4], &dq[..4], input], input.len() + 2)?;
                     key.pow_blinded(guard, &mut out, input, &n, E, &random)
                 })?;
                 Ok(bytes(&out))

@@ -73,7 +73,9 @@ pub fn usual_cases(multiplier: &Multiplier) -> Vec<Case> {
         "ifma-512" => (
             &[(2, 1024), (2, 2048), (3, 683), (1, 2048)],
             &[
+                Case::ProviderKey { prime_bits: 512 },
                 Case::BlindedKey { prime_bits: 512 },
+                Case::OneUse { bits: 512 },
                 Case::FixedBase { bits: 1024, exponent_bits: 16 },
                 Case::Residues { bits: 512 },
             ],
