@@ -77,14 +77,15 @@ impl Call {
     }
 
     pub fn compute_vartime(&mut self) -> Result<(), Error> {
-        let mut inverse = None;
-        if self.is_inverse {
-            work::look()?;
-            let [modulus, base, _] = self.numbers()?;
-            inverse = Some(powm::internal::mod_invert_vartime(&base, &modulus)?.to_be_bytes());
-        }
+        let is_inverse = self.is_inverse;
         let [base, exponent, modulus, result] = self.parts();
-        powm::mod_pow_vartime(result, inverse.as_deref().unwrap_or(base), exponent, modulus)
+        if !is_inverse {
+            return powm::mod_pow_vartime(result, base, exponent, modulus);
+        }
+        work::look()?;
+        let mut inverse = vec![0; result.len()];
+        powm::internal::mod_invert_vartime(&mut inverse, base, modulus)?;
+        powm::mod_pow_vartime(result, &inverse, exponent, modulus)
     }
 
     /// The result, with the sign of its modulus.

@@ -257,7 +257,8 @@ impl Modulus {
 
     /// As [`OddModulus::invert`] and several times as fast, for a public value and a public modulus.
     pub fn invert_vartime(&self, value: &Number) -> Result<Number, Error> {
-        super::one_call::invert_modulo_words_vartime(value, self.words())
+        let mut inverse = Number::cut(&[], self.bits())?;
+        vartime::invert_vartime(&mut inverse.words, &value.words, self.words()).map(|()| inverse)
     }
 
     /// As [`OddModulus::square_repeatedly`], and for an odd modulus in the same constant time.

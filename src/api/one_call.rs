@@ -1,4 +1,4 @@
-use super::{Number, public};
+use super::public;
 use crate::algorithm::vartime;
 use crate::error::Error;
 use crate::kernel::MAX_BITS;
@@ -25,35 +25,41 @@ use crate::kernel::words::{self, with_scratch};
 /// [`Error::ZeroModulus`], [`Error::ModulusTooLarge`] past 65,536 bits, or [`Error::OutputTooShort`] if `out`
 /// is shorter than the modulus without its leading zeros. After an error, `out` is as it was.
 pub fn mod_pow_vartime(out: &mut [u8], base: &[u8], exponent: &[u8], modulus: &[u8]) -> Result<(), Error> {
-    let numbers @ [.., modulus] = [base, exponent, modulus].map(without_leading_zeros);
+    with_words(out, [base, exponent, modulus], |out, [base, exponent, modulus]| {
+        public(|guard| vartime::mod_pow_vartime(guard, out, base, exponent, modulus))
+    })
+}
+
+/// [`Modulus::invert_vartime`](super::Modulus::invert_vartime) from bytes to bytes, likewise.
+pub fn mod_invert_vartime(out: &mut [u8], value: &[u8], modulus: &[u8]) -> Result<(), Error> {
+    with_words(out, [value, &[], modulus], |out, [value, _, modulus]| {
+        vartime::invert_vartime(out, value, modulus)
+    })
+}
+
+/// Checks the modulus, which is the last of the numbers, and converts them and the result.
+#[inline]
+fn with_words(
+    out: &mut [u8],
+    numbers: [&[u8]; 3],
+    work: impl FnOnce(&mut [u64], [&[u64]; 3]) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let numbers @ [.., modulus] = numbers.map(without_leading_zeros);
     match modulus.len() {
         0 => return Err(Error::ZeroModulus),
         len if len > MAX_BITS / 8 => return Err(Error::ModulusTooLarge),
         len if len > out.len() => return Err(Error::OutputTooShort),
         _ => {}
     }
-    let [base_len, exponent_len, len] = numbers.map(|bytes| bytes.len().div_ceil(8));
-    with_scratch([base_len, exponent_len, len, len], |[base, exponent, modulus, power]| {
-        words::read_be_bytes(base, numbers[0]);
-        words::read_be_bytes(exponent, numbers[1]);
+    let [first_len, second_len, len] = numbers.map(|bytes| bytes.len().div_ceil(8));
+    with_scratch([first_len, second_len, len, len], |[first, second, modulus, result]| {
+        words::read_be_bytes(first, numbers[0]);
+        words::read_be_bytes(second, numbers[1]);
         words::read_be_bytes(modulus, numbers[2]);
-        public(|guard| vartime::mod_pow_vartime(guard, power, base, exponent, modulus))?;
-        words::write_be_bytes(out, power);
+        work(result, [first, second, modulus])?;
+        words::write_be_bytes(out, result);
         Ok(())
     })
-}
-
-/// [`Modulus::invert_vartime`](super::Modulus::invert_vartime) for a modulus that is not set up.
-pub fn mod_invert_vartime(value: &Number, modulus: &Number) -> Result<Number, Error> {
-    match words::trim_vartime(&modulus.words) {
-        [] => Err(Error::ZeroModulus),
-        modulus => invert_modulo_words_vartime(value, modulus),
-    }
-}
-
-pub(super) fn invert_modulo_words_vartime(value: &Number, modulus: &[u64]) -> Result<Number, Error> {
-    let mut inverse = Number::cut(&[], words::bit_length_vartime(modulus))?;
-    vartime::invert_vartime(&mut inverse.words, &value.words, modulus).map(|()| inverse)
 }
 
 fn without_leading_zeros(bytes: &[u8]) -> &[u8] {
