@@ -31,7 +31,7 @@ use super::ring::{Doubler, MAX_MODULI, Ring, Sizes};
 use super::{Kernel, Multiplier, Shape, Tuning, descriptor::Built};
 use crate::kernel::cpu::Feature;
 use crate::kernel::words::bits::{Cutter, Joiner};
-use crate::kernel::words::{Divisor, Words, try_box};
+use crate::kernel::words::{Divisor, Words, hide, try_box};
 use doubles::{Arithmetic, Cells, Doubles, cells};
 use geometry::Geometry;
 pub use target::FMA_TABLE;
@@ -125,8 +125,7 @@ impl<const K: usize> Table<K> {
         #[cfg(vectors)]
         avx2::align_stack();
         // Word by word, as they were just stored: one wider load would wait for the last square.
-        let bit = |lane: usize| Vector::hide_index(bits[lane % K] as usize & 1) as u64;
-        let twice = |lane: usize| f64::from_bits(2f64.to_bits() + (bit(lane) << 52));
+        let twice = |lane: usize| f64::from_bits(2f64.to_bits() + (hide(bits[lane % K] & 1) << 52));
         let scale = self.arithmetic.radix.constant(if SQUARE { [0, 1, 2, 3].map(twice) } else { [1.0; 4] });
         // SAFETY: the caller's promise.
         unsafe { self.arithmetic.product::<SQUARE>(out, [x, if SQUARE { x } else { y }], scale, copies) }
