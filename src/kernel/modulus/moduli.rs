@@ -119,7 +119,7 @@ impl Moduli {
     ) -> Result<Self, Error> {
         guard.set_default_mode(multiplier.floating_point);
         let outcome = (multiplier.build)(&divisors).map(Wiped::new).and_then(|ring| {
-            let depth = self_test::pass(guard, multiplier, ring.sizes(), Shape::of(&divisors))?;
+            let depth = self_test::pass(guard, multiplier, ring.variant(), Shape::of(&divisors))?;
             Ok((ring, depth))
         });
         // Building may multiply. After an error nothing has measured how deep that goes.

@@ -7,7 +7,7 @@
 use super::Moduli;
 use crate::error::Error;
 use crate::kernel::cpu::{Feature, Guard, stack};
-use crate::kernel::multipliers::{MAX_MODULI, Multiplier, Shape, Sizes};
+use crate::kernel::multipliers::{MAX_MODULI, Multiplier, Shape};
 use crate::kernel::words::{self, Divisor, Wiped, Words, try_collect};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
@@ -28,15 +28,16 @@ pub unsafe fn admit_kernels_under_valgrind() {
     WAIVED.store(true, Relaxed);
 }
 
-/// Tests a multiplier at a shape for which it has these sizes, unless those have passed before. Returns
-/// the bytes of stack that it uses there.
+/// Tests a multiplier at a shape for which it builds this variant, unless that has passed before.
+/// Returns the bytes of stack that it uses there.
 pub(super) fn pass(
     guard: &Guard,
     multiplier: &'static Multiplier,
-    sizes: Sizes,
+    variant: usize,
     shape: Shape,
 ) -> Result<usize, Error> {
-    let key = (sizes.radix_bits + sizes.long_result) << 7 | multiplier.rank() << 3 | shape.count;
+    // With the depth, this fits 32 bits.
+    let key = variant << 7 | multiplier.rank() << 3 | shape.count;
     if let Some(passed) = PASSED.iter().map(|passed| passed.load(Relaxed)).find(|passed| passed >> 7 == key) {
         return Ok(64 * (passed & 127));
     }
@@ -123,7 +124,7 @@ fn root(bits: usize, seed: u64) -> Result<Words, Error> {
 mod tests {
     use super::*;
     use crate::kernel::multipliers::portable::PORTABLE;
-    use crate::kernel::multipliers::{Ring, descriptor::Built};
+    use crate::kernel::multipliers::{Ring, Sizes, descriptor::Built};
 
     /// The portable kernel, with one bit wrong in each result of one operation.
     struct Faulty(Box<dyn Ring>, &'static str);
@@ -185,6 +186,40 @@ mod tests {
             assert_eq!(words::modulus_bits(&words::product(&m, &m).unwrap()), bits);
             assert!(examine(&Guard::new(), &PORTABLE, 1, bits).unwrap().0);
         }
+    }
+
+    fn ring(multiplier: &Multiplier, Shape { count, bits }: Shape) -> Box<dyn Ring> {
+        let m = root(bits, 0).unwrap();
+        let divisors = try_collect((0..count).map(|_| Divisor::new(&words::product(&m, &m)?)));
+        (multiplier.build)(&divisors.unwrap()).unwrap()
+    }
+
+    #[test]
+    fn variants_are_few_and_each_has_one_layout() {
+        for multiplier in Multiplier::available() {
+            for count in 1..=MAX_MODULI {
+                let mut layouts = std::collections::HashMap::new();
+                let shapes = (64..=2400).step_by(13).map(|bits| Shape { count, bits });
+                for shape in shapes.filter(|&shape| (multiplier.holds)(shape)) {
+                    let ring = ring(multiplier, shape);
+                    let Sizes { slot, temp, radix_bits, .. } = ring.sizes();
+                    let layout = [slot, temp, radix_bits, ring.constants().len()];
+                    let first = *layouts.entry(ring.variant()).or_insert(layout);
+                    assert_eq!(first, layout, "{multiplier:?} {shape:?}");
+                }
+                assert!(layouts.len() < PASSED.len(), "{multiplier:?} {count}");
+            }
+        }
+    }
+
+    /// Products modulo the shorter skip their last subtraction.
+    #[test]
+    #[cfg(adx)]
+    #[ignore = "needs adx"]
+    fn a_padded_modulus_is_another_variant_needs_adx() {
+        let adx = &crate::kernel::multipliers::adx::ADX;
+        let [padded, full] = [23, 24].map(|len| ring(adx, Shape { count: 1, bits: 64 * len }));
+        assert!(padded.sizes() == full.sizes() && padded.variant() != full.variant());
     }
 
     #[test]

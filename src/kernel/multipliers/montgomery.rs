@@ -57,6 +57,8 @@ pub trait Montgomery: Sync {
 pub struct WholeWords {
     routines: &'static dyn Montgomery,
     constants: Words,
+    /// The words of the modulus before padding, which chose the routines.
+    len: usize,
 }
 
 impl WholeWords {
@@ -64,7 +66,7 @@ impl WholeWords {
         let (routines, modulus) = (routines(modulus.modulus().len()), modulus.modulus());
         let mut constants = Words::zeroed(routines.padded(modulus.len()) + 1)?;
         words::set_up_montgomery(&mut constants, modulus);
-        Ok(try_box(Self { routines, constants })?)
+        Ok(try_box(Self { routines, constants, len: modulus.len() })?)
     }
 }
 
@@ -72,6 +74,10 @@ impl Ring for WholeWords {
     fn sizes(&self) -> Sizes {
         let n = self.constants.len() - 1;
         Sizes { slot: self.routines.slot(n), temp: 2 * n, radix_bits: 64 * n, long_result: 0 }
+    }
+
+    fn variant(&self) -> usize {
+        self.len
     }
 
     fn constants(&self) -> &[u64] {

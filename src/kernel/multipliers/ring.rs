@@ -25,6 +25,12 @@ pub struct Sizes {
 pub trait Ring: Send + Sync {
     fn sizes(&self) -> Sizes;
 
+    /// A number below `2^18`. Rings of one multiplier and one count of moduli share it only if they run
+    /// the same code, so that one known-answer test speaks for them all.
+    fn variant(&self) -> usize {
+        self.sizes().radix_bits
+    }
+
     /// All the words that it keeps of its moduli.
     fn constants(&self) -> &[u64];
 

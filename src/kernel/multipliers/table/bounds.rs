@@ -221,6 +221,13 @@ fn geometries<const LANES: usize>() -> Vec<(Geometry, usize)> {
 }
 
 #[test]
+fn the_number_of_limbs_decides_the_geometry() {
+    for all in [geometries::<4>(), geometries::<2>()] {
+        assert!(all.is_sorted_by(|(a, _), (b, _)| a.count < b.count || a.n > b.n));
+    }
+}
+
+#[test]
 fn every_operation_is_exact_with_avx2() {
     for (geometry, _) in geometries::<4>() {
         [check::<4, 1>, check::<4, 2>, check::<4, 4>][geometry.count / 2](geometry);

@@ -176,6 +176,11 @@ impl<const K: usize> Ring for Table<K> {
         }
     }
 
+    /// The rest of the geometry follows from the number of limbs.
+    fn variant(&self) -> usize {
+        self.arithmetic.geometry.n
+    }
+
     fn constants(&self) -> &[u64] {
         &self.rows
     }
