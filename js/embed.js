@@ -29,5 +29,9 @@ assert(patched.equals(plain));
 // This throws if any other relaxed instruction is left.
 wabt.readWasm(plain, { relaxed_simd: false }).validate();
 
+const probe = assemble(`(module (func (param v128) (result v128)
+  (f64x2.relaxed_madd (local.get 0) (local.get 0) (local.get 0))))`);
+
 console.log(`export default "${binary.toString("base64")}";`);
+console.log(`export const probe = ${JSON.stringify([...probe])};`);
 console.log(`export const withoutRelaxedSimd = ${JSON.stringify({ stub, places })};`);

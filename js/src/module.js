@@ -1,6 +1,6 @@
 // Calls into the WebAssembly module, whose other side is rust/lib.rs.
 
-import binary, { withoutRelaxedSimd } from "./binary.js";
+import binary, { probe, withoutRelaxedSimd } from "./binary.js";
 
 /**
  * @typedef {object} Exports
@@ -37,13 +37,10 @@ function compile() {
   const text = atob(binary);
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  try {
-    return new WebAssembly.Module(bytes);
-  } catch {
-    // An error with any other cause comes again.
+  if (!WebAssembly.validate(Uint8Array.from(probe))) {
     for (const place of withoutRelaxedSimd.places) bytes.set(withoutRelaxedSimd.stub, place);
-    return new WebAssembly.Module(bytes);
   }
+  return new WebAssembly.Module(bytes);
 }
 
 /** The module, which the first call compiles. */
