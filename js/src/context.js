@@ -6,6 +6,8 @@
 import { wasm } from "./module.js";
 
 const CACHE_BYTES = 32 << 20;
+/** An entry counts for more than it takes, because released ones leave gaps that larger ones cannot use. */
+const WITH_GAPS = 1.6;
 
 /** @typedef {{ address: number, bytes: number }} Entry */
 
@@ -44,7 +46,7 @@ export class Context {
     if (!resident.delete(entry)) {
       const before = wasm().heap_bytes();
       entry.address = this.#setUp();
-      entry.bytes = wasm().heap_bytes() - before;
+      entry.bytes = Math.ceil(WITH_GAPS * (wasm().heap_bytes() - before));
       residentBytes += entry.bytes;
       for (const oldest of resident) {
         if (residentBytes <= CACHE_BYTES) break;
