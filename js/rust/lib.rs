@@ -47,6 +47,12 @@ pub extern "C" fn message_length() -> usize {
     MESSAGE.with_borrow(|message| message.len())
 }
 
+/// For the tests. A kernel that fails gives way to the next, so the answers do not show it.
+#[unsafe(no_mangle)]
+pub extern "C" fn self_test_failed() -> bool {
+    powm::internal::self_test_failed()
+}
+
 /// Runs `work` on the numbers in the message.
 fn call(work: impl FnOnce(&[Number]) -> Result<usize, Error>) -> usize {
     let parse = |hex: &[u8]| {

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { describe, test } from "node:test";
+import { before, describe, test } from "node:test";
 import { binary, node, project } from "./installed.js";
 import { PROBE, disassemble, fuses, save } from "./wat.js";
 
@@ -28,6 +28,15 @@ describe(`Node.js ${process.versions.node}`, () => {
 
   for (const [name, run] of Object.entries(cases)) test(name, run);
 
+  test("the module is compiled once", () => assert.equal(node("compiling.js"), "1"));
+
+  for (const pattern of ["discarded", "scattered"]) {
+    test(`memory stays under 40 MiB with ${pattern} objects`, () => {
+      const mebibytes = Number(node("filling.js", pattern));
+      assert(mebibytes > 8 && mebibytes < 40, `${mebibytes} MiB`);
+    });
+  }
+
   test("secrets leave the module's memory", () => {
     const found = JSON.parse(node("--expose-gc", "wiping.js"));
     assert.deepEqual(found, { afterCall: false, whileHeld: true, afterCollection: false });
@@ -37,9 +46,26 @@ describe(`Node.js ${process.versions.node}`, () => {
     assert.equal(countWith("f64x2.mul local.get 2 f64x2.add").madds, 1);
   });
 
-  test("CrtKey runs its halves side by side", { skip: !isFused && "it has no fused multiply-add" }, () => {
-    // Each product of a kernel is one indirect call.
-    const { madds, half, both } = countWith("local.get 2 f64x2.relaxed_madd");
-    assert(madds > 100_000 && half > 512 && both < 1.2 * half, `${madds}, ${half}, ${both}`);
+  describe("the table kernel", { skip: !isFused && "it has no fused multiply-add" }, () => {
+    const FUSED = "local.get 2 f64x2.relaxed_madd";
+    let counts;
+    before(() => (counts = countWith(FUSED)));
+
+    test("runs the halves of a CrtKey side by side", () => {
+      // Each product of a kernel is one indirect call.
+      const { madds, half, both } = counts;
+      assert(madds > 100_000 && half > 512 && both < 1.2 * half, `${madds}, ${half}, ${both}`);
+    });
+
+    test("takes one known-answer test for each number of limbs", () => {
+      // Seven limbs hold up to 323 bits, and each further one 47 more.
+      assert.deepEqual(counts.tested, [280, 324, 371, 418]);
+    });
+
+    test("gives way if it is broken, and the module says so", () => {
+      // Only the first multiply-add is right, which is the one that asks whether the engine fuses.
+      const broken = countWith(`${FUSED} local.get 2 (i32.eq (global.get $madds) (i32.const 1)) select`);
+      assert.deepEqual([counts.hasFailed, broken.hasFailed], [false, true]);
+    });
   });
 });

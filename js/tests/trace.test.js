@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { appendFileSync } from "node:fs";
 import { test } from "node:test";
 import { binary, node, withoutRelaxedSimd } from "./installed.js";
 import { PROBE, disassemble, fuses, save } from "./wat.js";
@@ -13,6 +14,16 @@ const TRACER = `
 
 // js/test runs this in a Node.js of each kind.
 const kernel = fuses(PROBE) ? "table" : "integer";
+
+if (kernel === "integer" && WebAssembly.validate(Uint8Array.from(PROBE))) {
+  test("with the table kernel", { skip: "the engine does not fuse its multiply-add" });
+  // tests/run collects these.
+  if (process.env.POWM_SKIPS)
+    appendFileSync(
+      process.env.POWM_SKIPS,
+      "fma: the npm package's tests of the table kernel, and its trace\n",
+    );
+}
 
 test(`with the ${kernel} kernel, no branch, load address or remnant on the stack depends on a secret`, () => {
   const bytes = Buffer.from(binary);

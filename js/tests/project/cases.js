@@ -1,7 +1,7 @@
 // The tests that run in both Node.js and the browser, on the installed package.
 
 import * as powm from "powm";
-import { heapBytes, memory } from "./memory.js";
+import { heapBytes, memory, selfTestFailed } from "./memory.js";
 import { power, prime, random, rsaKey, twoTo } from "./reference.js";
 
 const { CrtKey, FixedBase, Modulus, modPow } = powm;
@@ -58,7 +58,17 @@ export function hasTables() {
   return heapBytes() - before > 10_000;
 }
 
-export const cases = {
+/** A broken kernel gives way to the next, whose answers are right. So each case also fails if that has happened. */
+function withNoFallback(cases) {
+  const checked = (run) => () => {
+    run();
+    // There is no module before the first call.
+    if (selfTestFailed?.()) throw new Error("a kernel has failed its known-answer test");
+  };
+  return Object.fromEntries(Object.entries(cases).map(([name, run]) => [name, checked(run)]));
+}
+
+export const cases = withNoFallback({
   "hashes a seed as the other libraries do"() {
     const modulus = new Modulus(twoTo(127) - 1n);
     equal(modulus.baseFromSeed("round 7"), 0x3e6a468bf440723722ae742149fd7028n);
@@ -319,11 +329,9 @@ export const cases = {
     for (let i = 0; i < 12_000; i++) new Modulus(huge);
     for (let i = 0; i < 2000; i++) new CrtKey({ primes: [3n, 5n], d: 3n, e: long });
     for (let i = 0; i < 2500; i++) new FixedBase(2n, 101n, 1024);
-    equal(heapBytes() < 33 << 20, true, heapBytes());
-    // The allocator leaves gaps when the sizes of objects change.
-    equal(memory.buffer.byteLength < 56 << 20, true, memory.buffer.byteLength);
+    equal(heapBytes() < 21 << 20, true, heapBytes());
     equal(old[0].pow(3n, 99n), power(3n, 99n, n));
     equal(old[1].pow(99n), power(3n, 99n, n));
     equal(old[2].pow(99n), power(99n, key.d, key.primes[0] * key.primes[1]));
   },
-};
+});

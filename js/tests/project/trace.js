@@ -3,6 +3,7 @@
 // Works on secrets of fixed lengths that the seed picks, in a module that hashes its own branches
 // and addresses. Prints that hash after each operation, with one of what is left on the stack.
 
+import assert from "node:assert/strict";
 import { checkPrimeSync, createHash } from "node:crypto";
 import { CrtKey, FixedBase, Modulus, modPow } from "powm";
 import { inverse, random, twoTo } from "./reference.js";
@@ -48,4 +49,5 @@ const hashes = Object.entries(operations).map(([name, run]) => {
   const stack = new Uint8Array(instance.exports.memory.buffer, 0, STACK_BYTES);
   return [name, `${instance.exports.hash.value} ${createHash("sha256").update(stack).digest("hex")}`];
 });
+assert(!instance.exports.self_test_failed(), "a kernel has failed its known-answer test");
 console.log(JSON.stringify(Object.fromEntries(hashes)));
