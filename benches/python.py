@@ -74,7 +74,7 @@ def at_2048_bits() -> None:
 
 def by_size() -> None:
     header("bits", "`pow`, µs", "over the built-in", "over gmpy2", "even modulus, over the built-in")
-    for bits in 16, 32, 64, 128, 256, 512, 1024, 4096:
+    for bits in 16, 32, 64, 128, 256, 512:
         base, exp, mod = numbers(bits)
         ours, builtin, gmp = race(*(partial(f, base, exp, mod) for f in (powm.pow, pow, gmp_pow)))
         even, builtin_even = race(*(partial(f, base, exp, mod - 1) for f in (powm.pow, pow)))
@@ -84,7 +84,7 @@ def by_size() -> None:
 def public_powers() -> None:
     exponents = "-1", "2", "3", "65537", "64 bits", "as long"
     header("`pow_vartime` over `gmpy2.powmod`", *exponents)
-    for bits in 64, 128, 192, 256, 512, 1024, 2048, 4096:
+    for bits in 64, 192, 256, 1024, 4096:
         base, long, mod = numbers(bits)
         while math.gcd(base, mod * (mod - 1)) != 1:
             base -= 2
