@@ -42,3 +42,18 @@ impl Generator {
         shake256(guard, &[&self.key, &counts, secret, message], len)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn copies_of_a_generator_agree_only_on_one_rsa_key_and_one_message() {
+        let draw = |secret: u64, message: u64| {
+            let copy = Generator { key: Words::zeroed(4).unwrap(), draws: AtomicU64::new(0) };
+            powm::internal::guard(|guard| copy.draw(guard, &[secret], &[message], 4)).unwrap().to_vec()
+        };
+        assert_eq!(draw(1, 1), draw(1, 1));
+        assert!(draw(1, 1) != draw(2, 1) && draw(1, 1) != draw(1, 2));
+    }
+}

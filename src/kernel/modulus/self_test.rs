@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 /// The shapes that have passed, each with its depth in cache lines in the low seven bits, and then zeros.
 /// No lock guards it, as a fork could leave that held. Threads that race each run the test, as does
 /// every use of a shape that finds the list full.
-static PASSED: [AtomicUsize; 64] = [const { AtomicUsize::new(0) }; 64];
+static PASSED: [AtomicUsize; 256] = [const { AtomicUsize::new(0) }; 256];
 static WAIVED: AtomicBool = AtomicBool::new(false);
 
 /// Opens two kernels to the taint test. Valgrind runs ADX but hides it from CPUID, and it ignores
@@ -207,7 +207,7 @@ mod tests {
                     let first = *layouts.entry(ring.variant()).or_insert(layout);
                     assert_eq!(first, layout, "{multiplier:?} {shape:?}");
                 }
-                assert!(layouts.len() < PASSED.len(), "{multiplier:?} {count}");
+                assert!(layouts.len() < PASSED.len() / 4, "{multiplier:?} {count}");
             }
         }
     }

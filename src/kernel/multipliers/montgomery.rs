@@ -57,8 +57,7 @@ pub trait Montgomery: Sync {
 pub struct WholeWords {
     routines: &'static dyn Montgomery,
     constants: Words,
-    /// The words of the modulus before padding, which chose the routines.
-    len: usize,
+    is_padded: bool,
 }
 
 impl WholeWords {
@@ -66,7 +65,8 @@ impl WholeWords {
         let (routines, modulus) = (routines(modulus.modulus().len()), modulus.modulus());
         let mut constants = Words::zeroed(routines.padded(modulus.len()) + 1)?;
         words::set_up_montgomery(&mut constants, modulus);
-        Ok(try_box(Self { routines, constants, len: modulus.len() })?)
+        let is_padded = constants.len() > modulus.len() + 1;
+        Ok(try_box(Self { routines, constants, is_padded })?)
     }
 }
 
@@ -76,8 +76,9 @@ impl Ring for WholeWords {
         Sizes { slot: self.routines.slot(n), temp: 2 * n, radix_bits: 64 * n, long_result: 0 }
     }
 
+    /// The padded length decides the width of the blocks.
     fn variant(&self) -> usize {
-        self.len
+        2 * (self.constants.len() - 1) + usize::from(self.is_padded)
     }
 
     fn constants(&self) -> &[u64] {
