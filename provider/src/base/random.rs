@@ -18,7 +18,7 @@ pub fn seed() {
         let size = size_of_val(&*key);
         // SAFETY: the key has that size. Older C libraries have no function for this call.
         let got = unsafe { libc::syscall(libc::SYS_getrandom, key.as_mut_ptr(), size, libc::GRND_NONBLOCK) };
-        if got == size as _ {
+        if usize::try_from(got) == Ok(size) {
             Ok(Generator { key, draws: AtomicU64::new(0) })
         } else {
             Err(Error::NoRandomness)

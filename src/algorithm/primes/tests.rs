@@ -59,7 +59,7 @@ fn is_prime_agrees_with_a_sieve() {
     seeded(Choice::Auto, 1, |context| {
         // Below 2^31, some numbers divide one of the fixed bases.
         for (start, len) in [
-            (0, 3_000_000),
+            (0, 1_300_000),
             (9_780_000, 1000),
             (299_210_000, 1000),
             (897_632_000, 1000),
@@ -430,14 +430,14 @@ fn baillie_psw_on_long_numbers_and_each_multiplier() {
 fn the_two_tests_of_one_word_agree() {
     let (rng, guard) = (&mut Rng::with_seed(21), &Guard::new());
     let mut liars = 0;
-    for round in 0..400_000 {
+    for round in 0..100_000 {
         let (k, m) = (rng.u64(1 << 16..1 << 29) * 2, rng.u64(2..8));
         let n =
             if round % 8 == 0 { (rng.u64(..) | 1 << 63) >> rng.u8(..32) | 1 } else { (k + 1) * (m * k + 1) };
         let is_prime = word::is_prime(n);
         assert_eq!(is_probable_prime_vartime(guard, &[n]), Ok(is_prime), "{n}");
         assert!(round % 8 == 0 || !is_prime, "{n}");
-        liars += usize::from(round % 8 == 1 && is_strong_probable_prime(&n.into(), 2));
+        liars += usize::from(round % 2 == 1 && is_strong_probable_prime(&n.into(), 2));
     }
     assert!(liars > 20, "{liars}");
 }

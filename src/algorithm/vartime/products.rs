@@ -62,6 +62,9 @@ fn difference(out: &mut [u64], x: &[u64]) -> bool {
     is_negative
 }
 
+/// Up to so many words, a half product is one piece. Longer ones have routines that serve many lengths.
+const SHORT_HALF: usize = 16;
+
 /// Products modulo a power of two.
 #[derive(Clone, Copy)]
 pub struct LowProducts(Option<&'static dyn Montgomery>);
@@ -69,18 +72,18 @@ pub struct LowProducts(Option<&'static dyn Montgomery>);
 impl LowProducts {
     /// For numbers of up to so many words.
     pub fn new(len: usize) -> Self {
-        Self((len > words::UNROLLED).then(|| routines(len)))
+        Self((len > SHORT_HALF).then(|| routines(len)))
     }
 
     /// The length at which it works on a number of so many words.
     pub fn padded(self, len: usize) -> usize {
-        self.0.filter(|_| len > words::UNROLLED).map_or(len, |routines| routines.padded(len))
+        self.0.filter(|_| len > SHORT_HALF).map_or(len, |routines| routines.padded(len))
     }
 
     /// As [`words::low_product`], at such a length. `temp` has four times that.
     #[inline]
     pub fn product_vartime(self, x: &mut [u64], y: Option<&[u64]>, temp: &mut [u64]) {
-        match self.0.filter(|_| x.len() > words::UNROLLED) {
+        match self.0.filter(|_| x.len() > SHORT_HALF) {
             Some(routines) => low_product(routines, x, y, temp),
             None => words::low_product(x, y, temp),
         }

@@ -16,4 +16,4 @@ pub(super) use columns::{Column, UNROLLS, each_column};
 pub use division::{PublicDivisor, leading_bits, remainder_by_word_vartime};
 pub use divisor::{Divisor, MAX_BITS};
 pub use memory::{Wiped, Words, out_of_memory, try_box, try_collect, with_scratch};
-pub use rows::{UNROLLED, add_row, low_product, multiply};
+pub use rows::{add_row, low_product, multiply};

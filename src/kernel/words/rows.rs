@@ -78,7 +78,7 @@ pub fn multiply(out: &mut [u64], x: &[u64], y: &[u64]) {
 }
 
 /// The most words at which [`low_product`] has no loop left.
-pub const UNROLLED: usize = if UNROLLS { 16 } else { 2 };
+const UNROLLED: usize = if UNROLLS { 16 } else { 2 };
 
 /// Replaces `x` by the low half of `x y`, or without a `y`, of `x x`. Both have one length, and `temp`
 /// is at least as long.
