@@ -2,12 +2,26 @@
  * table's construction. A child that is forked just then must be able to use the same key. */
 #include "steps.h"
 
+#include <dlfcn.h>
+#include <execinfo.h>
 #include <pthread.h>
 
 #include <openssl/rsa.h>
 
 static enum operation operation;
 static int forks;
+
+/* Stock holds a lock of the key's while it makes a blinding factor, with or without powm. */
+static bool is_blinding(void)
+{
+    void *frames[64];
+    Dl_info info;
+
+    for (int i = backtrace(frames, COUNT(frames)) - 1; i >= 0; i--)
+        if (dladdr(frames[i], &info) && info.dli_sname != NULL && strstr(info.dli_sname, "BN_BLINDING"))
+            return true;
+    return false;
+}
 
 static bool use_key(void)
 {
@@ -27,7 +41,7 @@ static bool wait_for_fork(bool by_powm)
 {
     pthread_t other;
 
-    if (by_powm) {
+    if (by_powm && !is_blinding()) {
         CHECK(pthread_create(&other, NULL, run_child, NULL) == 0 && pthread_join(other, NULL) == 0);
         forks++;
     }
