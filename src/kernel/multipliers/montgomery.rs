@@ -9,7 +9,7 @@ use crate::kernel::words::{self, Divisor, Words, try_box};
 /// modulus and then `-1/N mod 2^64`. An operand is a result, or has no more words than `N` and is padded too.
 /// `temp` has at least `2 n` words. A result is below `R`, and below `x y / R + N`. No branch or address
 /// depends on any of them.
-pub trait Montgomery: Sync {
+pub trait Montgomery: Sync + 'static {
     /// `n`, for a modulus of so many words.
     fn padded(&self, len: usize) -> usize {
         len
@@ -51,26 +51,25 @@ pub trait Montgomery: Sync {
     fn select(&self, x: &mut [u64], entries: &[u64], index: u64) {
         words::select(x, entries, index);
     }
+
+    /// A ring for this modulus. It knows the type of its routines, which spares each product an indirect call.
+    fn ring(&'static self, modulus: &Divisor) -> Built {
+        let modulus = modulus.modulus();
+        let mut constants = Words::zeroed(self.padded(modulus.len()) + 1)?;
+        words::set_up_montgomery(&mut constants, modulus);
+        let is_padded = constants.len() > modulus.len() + 1;
+        Ok(try_box(WholeWords { routines: self, constants, is_padded })?)
+    }
 }
 
 /// Such routines with their constants.
-pub struct WholeWords {
-    routines: &'static dyn Montgomery,
+struct WholeWords<M: ?Sized + 'static> {
+    routines: &'static M,
     constants: Words,
     is_padded: bool,
 }
 
-impl WholeWords {
-    pub fn build(routines: fn(usize) -> &'static dyn Montgomery, modulus: &Divisor) -> Built {
-        let (routines, modulus) = (routines(modulus.modulus().len()), modulus.modulus());
-        let mut constants = Words::zeroed(routines.padded(modulus.len()) + 1)?;
-        words::set_up_montgomery(&mut constants, modulus);
-        let is_padded = constants.len() > modulus.len() + 1;
-        Ok(try_box(Self { routines, constants, is_padded })?)
-    }
-}
-
-impl Ring for WholeWords {
+impl<M: Montgomery + ?Sized> Ring for WholeWords<M> {
     fn sizes(&self) -> Sizes {
         let n = self.constants.len() - 1;
         Sizes { slot: self.routines.slot(n), temp: 2 * n, radix_bits: 64 * n, long_result: 0 }

@@ -1,6 +1,6 @@
 //! Word-by-word Montgomery multiplication in plain Rust: any CPU, one modulus of any length.
 
-use super::montgomery::{Montgomery, WholeWords};
+use super::montgomery::Montgomery;
 use super::{Kernel, Multiplier, Tuning, fixed};
 
 pub static PORTABLE: Multiplier = Multiplier {
@@ -13,7 +13,7 @@ pub static PORTABLE: Multiplier = Multiplier {
     stands_in: true,
     floating_point: false,
     tuning: Tuning::SCALAR,
-    build: |moduli| WholeWords::build(routines, &moduli[0]),
+    build: |moduli| routines(moduli[0].modulus().len()).ring(&moduli[0]),
 };
 
 /// The routines for a modulus of so many words.

@@ -5,7 +5,7 @@
 //! `2 N`, as operands below `2 N` give less than `4 N^2 / R + N`. A padded modulus leaves so much room
 //! that its products need no last subtraction.
 
-use super::montgomery::{Montgomery, WholeWords};
+use super::montgomery::Montgomery;
 use super::portable::{self, PORTABLE};
 use super::{Kernel, Multiplier};
 use crate::kernel::cpu::{Cpu, Feature};
@@ -17,7 +17,7 @@ pub static ADX: Multiplier = Multiplier {
     kernel: Kernel::Adx,
     // Its table scan needs AVX2.
     needs: &[Feature::Adx, Feature::Fma],
-    build: |moduli| WholeWords::build(routines, &moduli[0]),
+    build: |moduli| routines(moduli[0].modulus().len()).ring(&moduli[0]),
     ..PORTABLE
 };
 
