@@ -50,7 +50,7 @@ for (const [name, { executablePath }] of Object.entries(browsers)) {
     test("the timing page fills its table", async () => {
       const page = await browser.open("examples/timing.html");
       await page.locator("button").click();
-      await page.waitForSelector("::-p-text(Done)", { timeout: 180_000 });
+      await page.waitForSelector("::-p-text(Done)");
       const rows = await page.$$eval("tbody tr", (rows) => rows.map((row) => row.innerText));
       assert.equal(rows.length, 4);
       rows.forEach((row) => assert.match(row, /^\d+\t\d+\t[\d.]+\t[\d.]+\t[\d.]+×$/));

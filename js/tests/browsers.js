@@ -32,7 +32,8 @@ export async function browse(name, folder) {
     version: (await browser.version()).split("/")[1],
     async open(path) {
       const page = await browser.newPage();
-      await page.goto(`http://127.0.0.1:${server.address().port}/${path}`, { timeout: 180_000 });
+      page.setDefaultTimeout(180_000);
+      await page.goto(`http://127.0.0.1:${server.address().port}/${path}`);
       return page;
     },
     async close() {

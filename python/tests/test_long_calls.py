@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
@@ -48,10 +49,18 @@ def ctrl_c() -> Iterator[None]:
     signal.signal(signal.SIGINT, before)
 
 
+def interrupt_the_call(thread: int) -> None:
+    """On a busy machine, the call may be slow to start."""
+    while sys._current_frames()[thread].f_code.co_name != "<lambda>":
+        time.sleep(0.001)
+    time.sleep(0.15)
+    signal.raise_signal(signal.SIGINT)
+
+
 @pytest.mark.parametrize("name", CALLS)
 def test_another_thread_runs_and_its_ctrl_c_ends_the_call(name: str) -> None:
     threads = threading.active_count()
-    timer = threading.Timer(0.15, signal.raise_signal, [signal.SIGINT])
+    timer = threading.Thread(target=interrupt_the_call, args=[threading.get_ident()], daemon=True)
     with pytest.raises(KeyboardInterrupt) as caught:
         timer.start()
         CALLS[name]()
@@ -99,16 +108,16 @@ def test_a_handler_may_use_powm_and_let_the_call_go_on() -> None:
         signal.setitimer(signal.ITIMER_REAL, 0.01)
 
     signal.signal(signal.SIGALRM, handle)
-    signal.setitimer(signal.ITIMER_REAL, 0.05)
     with pytest.raises(TimeoutError):
+        signal.setitimer(signal.ITIMER_REAL, 0.05)
         powm.pow(3, LONG, N)
     assert answers == [1, 1]
 
 
 def test_a_signal_ends_an_endless_iterable() -> None:
     signal.signal(signal.SIGALRM, signal.default_int_handler)
-    signal.setitimer(signal.ITIMER_REAL, 0.02)
     with pytest.raises(KeyboardInterrupt):
+        signal.setitimer(signal.ITIMER_REAL, 0.02)
         powm.pow_batch(itertools.repeat((2, 3, 5)))
 
 

@@ -115,7 +115,8 @@ fn the_baseline_ignores_a_config_that_loads_powm() {
     assert_eq!(lines[2], ["stock", "µs", "powm", "µs", "best", "median"]);
     assert_eq!((lines[3][0], lines[3].len()), ("rsa1024-sign", 5));
     assert!(table.contains("best compares") && table.contains("median is"), "no legend: {table}");
-    assert!(lines[9].contains(&"powm") && lines[9].contains(&"stock"), "no verdict: {table}");
+    let verdict = table.lines().nth(9).unwrap();
+    assert!(verdict.contains("powm") && verdict.contains("stock"), "no verdict: {table}");
 }
 
 #[test]

@@ -388,11 +388,13 @@ fn an_interrupted_search_has_used_its_threads_and_leaves_the_old_file() {
     }
 }
 
+/// A lucky search ends before it has a pace to show, but not twenty times in a row.
 #[test]
 fn a_terminal_shows_the_expected_time() {
-    let screen = on_a_terminal("genrsa");
-    assert!(
-        ["searching for", "on average", "END PRIVATE KEY"].iter().all(|part| screen.contains(part)),
-        "{screen:?}"
-    );
+    let shows_it = |_| {
+        let screen = on_a_terminal("genrsa 4096");
+        assert!(screen.contains("searching for") && screen.contains("END PRIVATE KEY"), "{screen:?}");
+        screen.contains("on average")
+    };
+    assert!((0..20).any(shows_it));
 }

@@ -85,7 +85,11 @@ fn powm_signs_through_a_reload_and_a_binary_upgrade_needs_nginx() {
     let successor = wait_for("the new master", || pid_file(&sandbox).filter(|&pid| pid != master));
     new_workers(successor, &[]);
     let old = new_workers(master, &[]);
-    old.iter().for_each(|&worker| signal(worker, Signal::STOP));
+    for worker in old {
+        signal(worker, Signal::STOP);
+        let is_stopped = || Process::new(worker).unwrap().stat().unwrap().state == 'T';
+        wait_for("an old worker to stop", || is_stopped().then_some(()));
+    }
     nginx.fetch(&sandbox, 3, &[]);
     assert_eq!([successor, master].map(|pid| sandbox.signatures(pid)), [3, 10]);
 }

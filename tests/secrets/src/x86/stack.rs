@@ -1,6 +1,6 @@
 //! Compares what is left below the stack pointer after an operation, between secrets.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::{arch::asm, mem::zeroed, ptr::null_mut};
 
 use powm::internal::Multiplier;
@@ -65,12 +65,16 @@ fn residue(case: Case, multiplier: &'static Multiplier) -> Vec<(usize, [u64; 2])
 /// writes where the system would save the registers of a CPU with AVX-512.
 fn left_by_signal(case: Case, multiplier: &'static Multiplier) -> usize {
     const MARK: u64 = 0x5151_5151_5151_5151;
-    static HAS_COME: AtomicBool = AtomicBool::new(false);
+    /// On a busy machine, the first signal may come before the power has begun.
+    const EARLY_SIGNALS: u32 = 2;
+    static SIGNALS: AtomicU32 = AtomicU32::new(0);
     extern "C" fn handle(_: i32, _: *mut libc::siginfo_t, context: &libc::ucontext_t) {
+        if SIGNALS.fetch_add(1, Relaxed) != EARLY_SIGNALS {
+            return;
+        }
         let below_red_zone = (context.uc_mcontext.gregs[libc::REG_RSP as usize] as usize - 128) & !7;
         // SAFETY: that part of the main thread's stack is the system's to write.
         (1..=400).for_each(|i| unsafe { ((below_red_zone - 8 * i) as *mut u64).write_volatile(MARK) });
-        HAS_COME.store(true, Relaxed);
     }
     let [marks, ..] = for_each_pattern(case, multiplier, |secrets| {
         let mut room = vec![0u8; 1 << 16];
@@ -78,21 +82,22 @@ fn left_by_signal(case: Case, multiplier: &'static Multiplier) -> usize {
         let timer = unsafe {
             let stack = libc::stack_t { ss_sp: room.as_mut_ptr().cast(), ss_flags: 0, ss_size: room.len() };
             let (sa_sigaction, sa_flags) =
-                (handle as *const () as usize, libc::SA_SIGINFO | libc::SA_ONSTACK);
+                (handle as *const () as usize, libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESTART);
             libc::sigaltstack(&stack, null_mut());
             libc::sigaction(
                 libc::SIGALRM,
                 &libc::sigaction { sa_sigaction, sa_flags, ..zeroed() },
                 null_mut(),
             );
-            libc::itimerval { it_value: libc::timeval { tv_sec: 0, tv_usec: 500 }, ..zeroed() }
+            let period = libc::timeval { tv_sec: 0, tv_usec: 250 };
+            libc::itimerval { it_value: period, it_interval: period }
         };
         let left = left_by(&mut || {
             // SAFETY: the pointer is valid.
             unsafe { libc::setitimer(libc::ITIMER_REAL, &timer, null_mut()) };
             case.run(multiplier, secrets).unwrap();
         });
-        assert!(HAS_COME.load(Relaxed), "the power ended before the signal");
+        assert!(SIGNALS.load(Relaxed) > EARLY_SIGNALS, "the power ended before the signal");
         left.into_iter().filter(|&word| word == MARK).collect()
     });
     marks.len()
@@ -105,7 +110,7 @@ pub fn check(multiplier: &'static Multiplier) {
     assert!(leaks.is_empty(), "{multiplier:?} leaves these words, at these depths: {leaks:x?}");
     assert!(!residue(Case::LeakyMemory, multiplier).is_empty(), "the control went unnoticed");
     let Case::Power { count, bits, .. } = cases[0] else { panic!("the first case is a power") };
-    let long = Case::Power { count, bits, exponent_bits: 1 << 15 };
+    let long = Case::Power { count, bits, exponent_bits: 1 << 16 };
     assert_eq!(
         left_by_signal(long, multiplier),
         0,
