@@ -18,7 +18,7 @@ static STOCK_BUDGET: Budget = Budget::new(|| 1_000_000);
 static PRIVATE: Recent<Private, 2048> = Recent::new();
 static STOCK_KEYS: Recent<StockKey, 64> = Recent::new();
 /// Of keys that found no room.
-static USES: Uses<2048, 4> = Uses::new();
+static USES: Uses<2048> = Uses::new();
 
 pub struct Private {
     numbers: Numbers,

@@ -13,7 +13,7 @@ use powm_counts::Fallback;
 static BUDGET: Budget = Budget::new(|| 16_000_000);
 /// Both are tagged with the address of OpenSSL's modulus. Only the uses of keys that are not kept count.
 static KEPT: Recent<KeptModulus, 2048> = Recent::new();
-static USES: Uses<2048, 4> = Uses::new();
+static USES: Uses<2048> = Uses::new();
 
 /// So many uses repay the set-up of any key, and the loss of one that it pushes out.
 pub const MANY_USES: u8 = 64;

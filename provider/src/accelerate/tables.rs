@@ -14,7 +14,7 @@ use powm_counts::{Fallback, Operation};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 static TABLES: Recent<BaseTable, 128> = Recent::new();
-static USES: Uses<1024, 1> = Uses::new();
+static USES: Uses<256> = Uses::new();
 /// Time that has been saved and not yet spent, in the unit of [`Request::cost`].
 static CREDIT: AtomicUsize = AtomicUsize::new(0);
 /// Advances with each build, which is all the precision that eviction needs.

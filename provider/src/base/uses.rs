@@ -6,14 +6,17 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// A counter holds a tag above a count. The count is its low byte, and is zero if the counter is free.
 const TAG_SHIFT: u32 = u8::BITS;
 
-/// Each tag has one of `SETS` sets of `WAYS` counters.
-pub struct Uses<const SETS: usize, const WAYS: usize>([[AtomicUsize; WAYS]; SETS]);
+/// Counters in a set. With only one, two tags that take turns would each undo the other's count for ever.
+const WAYS: usize = 4;
+
+/// Each tag has one of `SETS` sets of counters.
+pub struct Uses<const SETS: usize>([[AtomicUsize; WAYS]; SETS]);
 
 fn count_in(counter: &AtomicUsize) -> u8 {
     counter.load(Relaxed) as u8
 }
 
-impl<const SETS: usize, const WAYS: usize> Uses<SETS, WAYS> {
+impl<const SETS: usize> Uses<SETS> {
     pub const fn new() -> Self {
         Self([const { [const { AtomicUsize::new(0) }; WAYS] }; SETS])
     }
@@ -50,7 +53,7 @@ mod tests {
 
     #[test]
     fn only_a_tag_that_recurs_reaches_its_count() {
-        let uses = Uses::<1024, 1>::new();
+        let uses = Uses::<256>::new();
         assert!((1..20_000).all(|tag| uses.count(tag, 3) <= 1));
         let counts = [(); 5].map(|()| uses.count(7, 3));
         assert!(counts == [1, 2, 3, 3, 3] || counts == [0, 1, 2, 3, 3], "{counts:?}");
@@ -60,7 +63,7 @@ mod tests {
 
     #[test]
     fn tags_that_share_a_set_and_take_turns_are_all_counted() {
-        let uses = Uses::<1, 4>::new();
+        let uses = Uses::<1>::new();
         for turn in 1..4 {
             assert!((1..=4).all(|tag| uses.count(tag, 9) == turn));
         }
