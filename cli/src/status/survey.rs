@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Error, Result, anyhow, bail};
 use powm_counts::{Counts, OFF, Position};
 use procfs::ProcError;
-use procfs::process::{Process, all_processes};
+use procfs::process::{Process, StatFlags, all_processes};
 
 use super::work::{self, Work};
 use crate::module;
@@ -64,7 +64,11 @@ pub struct Survey {
 impl Survey {
     /// Looks into these processes and their descendants. It is `None` if all of them have ended.
     pub fn of(roots: Vec<i32>) -> Result<Option<Self>> {
-        let is_alive = |pid| Process::new(pid).is_ok_and(|process| process.is_alive());
+        // A process gives its memory up before it becomes a zombie. This flag is set before both.
+        let is_alive = |pid| {
+            let stat = Process::new(pid).and_then(|process| process.stat());
+            stat.is_ok_and(|stat| stat.flags & StatFlags::PF_EXITING.bits() == 0)
+        };
         let (mut survey, mut has_any) = (Self::default(), false);
         for member in families(roots).context("cannot list the processes")? {
             match survey.visit(member) {
