@@ -28,7 +28,11 @@ fn main() {
 
     // ELF objects and the System V ABI with its red zone.
     if ["linux", "android", "freebsd", "netbsd", "openbsd"].contains(&target("OS").as_str()) {
-        cc::Build::new().file(SOURCE).compile("powm_adx");
+        // One program may hold two versions of the crate, and each must call its own routines.
+        let version = env!("CARGO_PKG_VERSION").replace(['.', '-', '+'], "_");
+        let prefix = format!("powm_{version}_adx_");
+        cc::Build::new().file(SOURCE).define("PREFIX", &*prefix).compile("powm_adx");
+        println!("cargo::rustc-env=POWM_ADX_PREFIX={prefix}");
         println!("cargo::rustc-cfg=adx");
     }
 }

@@ -30,19 +30,20 @@
 #define W    .Lwidth
 #define LONG .Llong
 
-.macro begin name
-    .globl \name
-    .hidden \name
-    .type \name, @function
+/* build.rs defines PREFIX, which holds the crate's version. */
+.macro begin name, prefix=PREFIX
+    .globl \prefix\name
+    .hidden \prefix\name
+    .type \prefix\name, @function
     .p2align 5
-\name:
+\prefix\name:
     .cfi_startproc
     endbr64
 .endm
 
-.macro finish name
+.macro finish name, prefix=PREFIX
     .cfi_endproc
-    .size \name, . - \name
+    .size \prefix\name, . - \prefix\name
 .endm
 
 .macro save register
@@ -361,10 +362,10 @@
 .endm
 
 /*
- * powm_adx_multiply_SHAPE(x, y, modulus, sum, bytes, inverse)    x = x y / R mod N
- * powm_adx_square_SHAPE(x, unused, modulus, sum, bytes, inverse) x = x x / R mod N
- * powm_adx_reduce_SHAPE(x, unused, modulus, sum, bytes, inverse) x = sum / R mod N, if `long` is set
- * powm_adx_low_SHAPE(x, y, unused, sum, bytes, unused)           sum = x y mod R, likewise
+ * multiply_SHAPE(x, y, modulus, sum, bytes, inverse)    x = x y / R mod N
+ * square_SHAPE(x, unused, modulus, sum, bytes, inverse) x = x x / R mod N
+ * reduce_SHAPE(x, unused, modulus, sum, bytes, inverse) x = sum / R mod N, if `long` is set
+ * low_SHAPE(x, y, unused, sum, bytes, unused)           sum = x y mod R, likewise
  *
  * x, y and the odd modulus N have `bytes` bytes, and R = 2^(8 bytes). That is one block of `width`
  * words or, if `long` is set, two or more. `inverse` is -1/N mod 2^64. `sum` is scratch space of
@@ -378,7 +379,7 @@
     .set W, \width
     .set LONG, \long
 
-begin powm_adx_multiply_\shape
+begin multiply_\shape
     prologue
     .if LONG
         add %rsi, %r8
@@ -400,16 +401,16 @@ begin powm_adx_multiply_\shape
         add $8*W, %rdi
     .endif
     jmp .Lreduce_\shape /* The two frames are alike. */
-finish powm_adx_multiply_\shape
+finish multiply_\shape
 
 .if LONG
-begin powm_adx_reduce_\shape
+begin reduce_\shape
     prologue given=1
     jmp .Lreduce_\shape
-finish powm_adx_reduce_\shape
+finish reduce_\shape
 
 /* Each strip is a block shorter than the last. Only half of `sum` is used, and up to 24 bytes more. */
-begin powm_adx_low_\shape
+begin low_\shape
     prologue
 1:  subq $8*W, RUN_END
     each clear
@@ -425,10 +426,10 @@ begin powm_adx_low_\shape
     lea 8*W(%rdi,%rcx), %rdi
     jmp 1b
 3:  epilogue
-finish powm_adx_low_\shape
+finish low_\shape
 .endif
 
-begin powm_adx_square_\shape
+begin square_\shape
     prologue
     /* The products of different words: each block with itself, then with the words above it. */
     mov %rcx, %rsi
@@ -478,7 +479,7 @@ begin powm_adx_square_\shape
         each store
     .endif
     epilogue
-finish powm_adx_square_\shape
+finish square_\shape
 .endm
 
     .text
@@ -525,12 +526,12 @@ finish powm_adx_square_\shape
 .endm
 
 /*
- * powm_adx_select(x, entries, end, bytes, index)    x |= entries[index], or nothing past the end
+ * select(x, entries, end, bytes, index)    x |= entries[index], or nothing past the end
  *
  * x and each entry have `bytes` bytes, a multiple of 32. Every entry that starts before `end`, of
  * which there must be one, is read. Needs AVX2, of which it uses integer instructions alone.
  */
-begin powm_adx_select
+begin select
     vmovq %r8, %xmm6
     vpbroadcastq %xmm6, %ymm6
     vpcmpeqq %ymm7, %ymm7, %ymm7
@@ -540,7 +541,7 @@ begin powm_adx_select
     scan 1
     vzeroupper
     ret
-finish powm_adx_select
+finish select
 
 /* Without these notes the linker would turn off CET, and make the stack executable, for the whole program. */
     .section .note.gnu.property, "a", @note

@@ -34,7 +34,8 @@ type Routine = unsafe extern "sysv64" fn(
 );
 
 unsafe extern "sysv64" {
-    fn powm_adx_select(x: *mut u64, entries: *const u64, end: *const u64, bytes: usize, index: u64);
+    #[link_name = concat!(env!("POWM_ADX_PREFIX"), "select")]
+    fn select(x: *mut u64, entries: *const u64, end: *const u64, bytes: usize, index: u64);
 }
 
 /// The routines for blocks of `W` words, and for a modulus of one block or, if `LONG`, of several.
@@ -51,21 +52,21 @@ macro_rules! blocks {
     (short: $($width:literal)*) => { [$(blocks!("short", false, $width, None, false)),*] };
     (long, $is_padded:literal: $($width:literal)*) => {
         [$(blocks!("long", true, $width, Some([
-            blocks!(concat!("powm_adx_reduce_long", $width)),
-            blocks!(concat!("powm_adx_low_long", $width)),
+            blocks!(concat!("reduce_long", $width)),
+            blocks!(concat!("low_long", $width)),
         ]), $is_padded)),*]
     };
     ($kind:literal, $long:literal, $width:literal, $parts:expr, $is_padded:literal) => {
         &Blocks::<$width, $long> {
-            multiply: blocks!(concat!("powm_adx_multiply_", $kind, $width)),
-            square: blocks!(concat!("powm_adx_square_", $kind, $width)),
+            multiply: blocks!(concat!("multiply_", $kind, $width)),
+            square: blocks!(concat!("square_", $kind, $width)),
             parts: $parts,
             is_padded: $is_padded,
         }
     };
     ($symbol:expr) => {{
         unsafe extern "sysv64" {
-            #[link_name = $symbol]
+            #[link_name = concat!(env!("POWM_ADX_PREFIX"), $symbol)]
             fn routine(x: *mut u64, y: *const u64, modulus: *const u64, sum: *mut u64, bytes: usize, inverse: u64);
         }
         routine
@@ -162,7 +163,7 @@ impl<const W: usize, const LONG: bool> Montgomery for Blocks<W, LONG> {
         if let Some(last) = entries.len().checked_sub(x.len()) {
             let end = entries[last + 1..].as_ptr();
             // SAFETY: `routines` checked for AVX2, a slot is whole vectors, and every such entry fits.
-            unsafe { powm_adx_select(x.as_mut_ptr(), entries.as_ptr(), end, size_of_val(x), index) }
+            unsafe { select(x.as_mut_ptr(), entries.as_ptr(), end, size_of_val(x), index) }
         }
     }
 }
