@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
+from itertools import cycle, repeat
 from timeit import timeit
 
 import gmpy2
@@ -85,12 +86,16 @@ def public_powers() -> None:
     exponents = "-1", "2", "3", "65537", "64 bits", "as long"
     header("`pow_vartime` over `gmpy2.powmod`", *exponents)
     for bits in 64, 192, 256, 1024, 4096:
-        base, long, mod = numbers(bits)
-        while math.gcd(base, mod * (mod - 1)) != 1:
-            base -= 2
+        _, long, mod = numbers(bits)
+        # The bases take turns. With only one, a branch predictor would learn every step of its inverse.
+        odd = (rng.randrange(3, mod, 2) for _ in range((1 << 20) // bits))
+        bases = [base for base in odd if math.gcd(base, mod * (mod - 1)) == 1]
         for name, n in ("odd", mod), ("even", mod - 1), ("a power of 2", 1 << bits - 1):
             calls = [
-                [partial(f, base, exp, n) for f in (powm.pow_vartime, gmpy2.powmod)]
+                [
+                    map(f, cycle(bases), repeat(exp), repeat(n)).__next__
+                    for f in (powm.pow_vartime, gmpy2.powmod)
+                ]
                 for exp in (-1, 2, 3, 65537, numbers(64)[1], long)
             ]
             times = [race(*pair, seconds=0.15) for pair in calls]

@@ -168,7 +168,9 @@ fn others(options: &Options, bits: usize) -> Result<[String; 5]> {
     };
 
     let (n, modulus) = (&primes[0].0, Modulus::new_vartime(&primes[0].1)?);
-    let invert = |i: usize| all[i][0].0.invert_ref(n).map(Integer::from).unwrap_or_default();
+    // An inverse branches on every step, and a predictor can learn thousands of those.
+    let values: Vec<_> = (0..(1 << 18) / bits).map(|_| both((&odd(rng, bits - 1)).into())).collect();
+    let invert = |i: usize| values[i].0.invert_ref(n).map(Integer::from).unwrap_or_default();
     Ok([
         ratio(options, all.len(), |i| Ok(moduli[i].pow(&all[i][0].1, &all[i][1].1)?), secure, same)?,
         ratio(
@@ -180,7 +182,7 @@ fn others(options: &Options, bits: usize) -> Result<[String; 5]> {
         )?,
         test(&primes)?,
         test(&products)?,
-        ratio(options, all.len(), |i| Ok(modulus.invert_vartime(&all[i][0].1)?), invert, same)?,
+        ratio(options, values.len(), |i| Ok(modulus.invert_vartime(&values[i].1)?), invert, same)?,
     ])
 }
 
