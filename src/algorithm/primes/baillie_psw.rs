@@ -33,7 +33,7 @@ pub fn is_probable_prime_vartime(guard: &Guard, n: &[u64]) -> Result<bool, Error
     let vectors = vectors_for(guard, n, bits)?;
     // A vector multiplier subtracts slowly, so the Lucas test gains from one only at about five times the length.
     let lucas_vectors = vectors.as_ref().filter(|_| vectors_repay(bits / 5, bits));
-    OddRing::with(&PublicDivisor::new_vartime(n), |ring| {
+    OddRing::with(&PublicDivisor::new_vartime(n), bits, |ring| {
         Ok(is_strong_to_base_two(guard, ring, vectors.as_ref(), n)?
             && is_strong_lucas(guard, ring, lucas_vectors, n)?)
     })

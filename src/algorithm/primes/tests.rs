@@ -357,7 +357,7 @@ fn a_stuck_source_or_a_watcher_ends_the_work() {
 fn halves(n: &BigUint, choices: &[Choice]) -> [bool; 2] {
     let (guard, n) = (&Guard::new(), &n.to_u64_digits());
     let run = |vectors: Option<&Moduli>| {
-        OddRing::with(&words::PublicDivisor::new_vartime(n), |ring| {
+        OddRing::with(&words::PublicDivisor::new_vartime(n), 64 * n.len(), |ring| {
             let strong = baillie_psw::is_strong_to_base_two(guard, ring, vectors, n)?;
             Ok([strong, baillie_psw::is_strong_lucas(guard, ring, vectors, n)?])
         })

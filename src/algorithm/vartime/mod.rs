@@ -8,6 +8,7 @@ mod odd;
 mod power;
 mod power_of_two;
 mod products;
+mod reduction;
 #[cfg(test)]
 mod tests;
 

@@ -2,6 +2,7 @@
 
 use super::ladder::raise_vartime;
 use super::products::{LONG_PRODUCT, product_vartime};
+use super::reduction::LongReduction;
 use crate::error::Error;
 use crate::kernel::words::{self, PublicDivisor, with_scratch};
 use crate::kernel::{Guard, Montgomery, routines};
@@ -12,22 +13,27 @@ pub struct OddRing<'a> {
     modulus: &'a PublicDivisor<'a>,
     constants: &'a [u64],
     temp: &'a mut [u64],
+    long: Option<LongReduction<'a>>,
 }
 
 impl OddRing<'_> {
-    /// Lends the ring to `work`.
+    /// Lends the ring to `work`, which does about so many products.
     #[inline]
     pub fn with<T>(
         modulus: &PublicDivisor,
+        products: usize,
         work: impl FnOnce(&mut OddRing) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let routines = routines(modulus.words().len());
         let len = routines.padded(modulus.words().len());
+        let is_long = LongReduction::pays(len, products);
+        let room = if is_long { LongReduction::room(routines, len) } else { 0 };
         with_scratch(
-            [len + 1, if len < LONG_PRODUCT { 2 * len + 1 } else { 6 * len }],
-            |[constants, temp]| {
+            [len + 1, if len < LONG_PRODUCT { 2 * len + 1 } else { 6 * len }, room],
+            |[constants, temp, room]| {
                 words::set_up_montgomery(constants, modulus.words());
-                work(&mut OddRing { routines, modulus, constants, temp })
+                let long = is_long.then(|| LongReduction::new(routines, &constants[..len], room));
+                work(&mut OddRing { routines, modulus, constants, temp, long })
             },
         )
     }
@@ -43,7 +49,10 @@ impl OddRing<'_> {
             _ if x.len() >= LONG_PRODUCT => {
                 let (product, temp) = self.temp.split_at_mut(2 * x.len());
                 product_vartime(self.routines, product, x, y, temp);
-                self.routines.reduce(x, self.constants, product);
+                match &mut self.long {
+                    Some(long) => long.reduce_vartime(x, product),
+                    None => self.routines.reduce(x, self.constants, product),
+                }
             }
             Some(y) => self.routines.multiply(x, y, self.constants, self.temp),
             None => self.routines.square(x, self.constants, self.temp),

@@ -109,31 +109,31 @@ fn modulo_odd(
         return short::pow_from_form(guard, x, exponent, words::bit_length_vartime(exponent), modulus);
     }
     remainder_vartime(x, base, modulus)?;
-    let divisor = PublicDivisor::new_vartime(modulus);
+    let (divisor, bits) = (PublicDivisor::new_vartime(modulus), words::bit_length_vartime(exponent));
     if matches!(words::trim_vartime(x), [] | [1]) {
         Ok(())
     } else if short::serves(modulus) {
         let mut shifted = [0, 0, x[0], x[1]];
         divisor.divide_vartime(&mut shifted);
         x.copy_from_slice(&shifted[..2]);
-        short::pow_from_form(guard, x, exponent, words::bit_length_vartime(exponent), modulus)
+        short::pow_from_form(guard, x, exponent, bits, modulus)
     } else if let [2 | 4] = exponent {
         // A division costs more than Montgomery's reduction, so it pays only for one or two plain squares.
         with_scratch([2 * x.len()], |[square]| {
             for _ in 0..exponent[0] / 2 {
-                words::product_by_rows(square, x, None, words::add_row);
+                words::square_by_rows(square, x, words::add_row);
                 divisor.divide_vartime(square);
                 x.copy_from_slice(&square[..x.len()]);
             }
             Ok(())
         })
-    } else if let Some(moduli) = vectors_for(guard, modulus, words::bit_length_vartime(exponent))? {
+    } else if let Some(moduli) = vectors_for(guard, modulus, bits)? {
         with_scratch([x.len()], |[base]| {
             base.copy_from_slice(x);
             pow_vartime(guard, &moduli, x, base, exponent)
         })
     } else {
-        OddRing::with(&divisor, |ring| ring.pow_vartime(guard, x, exponent))
+        OddRing::with(&divisor, bits, |ring| ring.pow_vartime(guard, x, exponent))
     }
 }
 

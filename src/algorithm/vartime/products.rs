@@ -40,8 +40,8 @@ pub fn product_vartime(
     pass_on(carry, &mut out[half + middle.len()..], u64::overflowing_add);
 }
 
-/// Adds a carry, or takes away a borrow, as far up as it reaches.
-fn pass_on(mut carry: u64, x: &mut [u64], step: impl Fn(u64, u64) -> (u64, bool)) {
+/// Adds a carry, or takes away a borrow, as far up as it reaches. Returns what leaves the top.
+pub fn pass_on(mut carry: u64, x: &mut [u64], step: impl Fn(u64, u64) -> (u64, bool)) -> u64 {
     for word in x {
         if carry == 0 {
             break;
@@ -49,10 +49,11 @@ fn pass_on(mut carry: u64, x: &mut [u64], step: impl Fn(u64, u64) -> (u64, bool)
         let (result, overflows) = step(*word, 1);
         (*word, carry) = (result, overflows.into());
     }
+    carry
 }
 
 /// Writes the size of the low half of `x` less its high half. Returns whether that is negative.
-fn difference(out: &mut [u64], x: &[u64]) -> bool {
+pub fn difference(out: &mut [u64], x: &[u64]) -> bool {
     let (low, high) = x.split_at(out.len());
     let is_negative = words::is_below_vartime(low, high);
     let (larger, smaller) = if is_negative { (high, low) } else { (low, high) };
@@ -90,7 +91,8 @@ impl LowProducts {
     }
 }
 
-fn low_product(routines: &dyn Montgomery, x: &mut [u64], y: Option<&[u64]>, temp: &mut [u64]) {
+/// The same for more than [`SHORT_HALF`] words.
+pub fn low_product(routines: &dyn Montgomery, x: &mut [u64], y: Option<&[u64]>, temp: &mut [u64]) {
     let len = x.len();
     if let Some(y) = y.filter(|_| len < 2 * LONG_PRODUCT) {
         routines.low_product(temp, x, y);

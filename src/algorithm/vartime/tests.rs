@@ -1,4 +1,5 @@
 use super::products::{LONG_PRODUCT, LONG_SQUARE, LowProducts, product_vartime};
+use super::reduction::LongReduction;
 use super::*;
 use crate::kernel::{Guard, routines, watched};
 use crate::testing::{number, random, two_to};
@@ -73,6 +74,30 @@ fn whole_and_half_products_at_each_length() {
     }
 }
 
+/// It must give a number below `R` and at most `product / R + N`, which times `R` is the product.
+#[test]
+fn a_long_reduction_at_each_length() {
+    let rng = &mut Rng::with_seed(6);
+    for len in (17..=200).chain([256, 1023, 1024]) {
+        let routines = routines(len);
+        let (padded, mut n) = (routines.padded(len), either(rng, len));
+        (n[0], n[len - 1]) = (n[0] | 1, n[len - 1].max(1));
+        n.resize(padded, 0);
+        let mut room = vec![0; LongReduction::room(routines, padded)];
+        let (mut long, modulus) = (LongReduction::new(routines, &n, &mut room), number(&n));
+        // The quotient of a small multiple of `N` is small, so its product has only zeros to give.
+        let multiples = [0u8, 1, 2].map(|factor| (&modulus * factor).to_u64_digits());
+        for mut product in multiples.into_iter().chain([(); 8].map(|()| either(rng, 2 * padded))) {
+            product.resize(2 * padded, 0);
+            let mut x = vec![1; padded];
+            long.reduce_vartime(&mut x, &product);
+            let (x, product) = (number(&x) << (64 * padded), number(&product));
+            assert_eq!(&x % &modulus, &product % &modulus, "{len}");
+            assert!(x <= product + (&modulus << (64 * padded)), "{len}");
+        }
+    }
+}
+
 #[test]
 fn every_small_power() {
     for (n, base, exponent) in
@@ -82,13 +107,14 @@ fn every_small_power() {
     }
 }
 
-/// The exponents lie on both sides of each choice: to divide, to widen the window, and to set vectors up.
+/// The exponents lie on both sides of each choice: to divide, to widen the window, and to set more up.
 #[test]
 fn odd_moduli_of_each_length() {
     let rng = &mut Rng::with_seed(3);
-    for len in (1..=40).chain([55, 56, 57, 72, 97, 128, 150]) {
-        for bits in
-            [1, 2, 3, 4, 5, 8, 17, 40, 64, 65, 130, 700, 2000].into_iter().filter(|bits| bits * len < 20_000)
+    for len in (1..=40).chain([55, 56, 57, 72, 96, 97, 128, 150, 161]) {
+        for bits in [1, 2, 3, 4, 5, 7, 8, 17, 40, 64, 65, 130, 700, 2000]
+            .into_iter()
+            .filter(|bits| bits * len < 20_000)
         {
             for _ in 0..1 + 40 / len {
                 let (base_len, cut) = (rng.usize(..=2 * len + 1), rng.usize(..64));

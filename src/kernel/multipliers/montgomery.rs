@@ -17,7 +17,10 @@ pub trait Montgomery: Sync + 'static {
 
     /// The plain `out = x y`, or without a `y`, `x x`. Their length is one that [`Self::padded`] gives.
     fn product(&self, out: &mut [u64], x: &[u64], y: Option<&[u64]>) {
-        words::product_by_rows(&mut out[..2 * x.len()], x, y, words::add_multiple);
+        let out = &mut out[..2 * x.len()];
+        let Some(y) = y else { return words::square_by_rows(out, x, words::add_multiple) };
+        out.fill(0);
+        words::add_product(out, x, &y[..x.len()]);
     }
 
     /// The same with only the low half of `out` right.

@@ -182,18 +182,10 @@ pub fn add_product(sum: &mut [u64], x: &[u64], y: &[u64]) {
     }
 }
 
-/// `out = x y`, or without a `y`, `x x`, with `add_row` as [`add_multiple`]. Both have half the length of `out`.
+/// `out = x x`, with `add_row` as [`add_multiple`]. `out` has twice the length of `x`.
 #[inline(always)]
-pub fn product_by_rows(
-    out: &mut [u64],
-    x: &[u64],
-    y: Option<&[u64]>,
-    add_row: impl Fn(&mut [u64], &[u64], u64) -> u64,
-) {
+pub fn square_by_rows(out: &mut [u64], x: &[u64], add_row: impl Fn(&mut [u64], &[u64], u64) -> u64) {
     out.fill(0);
-    if let Some(y) = y {
-        return (0..x.len()).for_each(|i| out[i + x.len()] = add_row(&mut out[i..], x, y[i]));
-    }
     // The products above the diagonal, then twice those plus the diagonal.
     for (i, &word) in x.iter().enumerate() {
         out[i + x.len()] = add_row(&mut out[2 * i + 1..], &x[i + 1..], word);
