@@ -5,7 +5,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
@@ -49,22 +48,25 @@ def ctrl_c() -> Iterator[None]:
     signal.signal(signal.SIGINT, before)
 
 
-def interrupt_the_call(thread: int) -> None:
-    """On a busy machine, the call may be slow to start."""
-    while sys._current_frames()[thread].f_code.co_name != "<lambda>":
-        time.sleep(0.001)
-    time.sleep(0.15)
-    signal.raise_signal(signal.SIGINT)
+def interrupt_the_call(thread: int, has_ended: threading.Event) -> None:
+    """Waits until the call has begun, and then sends Ctrl-C."""
+    while sys._current_frames()[thread].f_code.co_name != "<lambda>" and not has_ended.wait(0.001):
+        pass
+    if not has_ended.wait(0.15):
+        signal.raise_signal(signal.SIGINT)
 
 
 @pytest.mark.parametrize("name", CALLS)
 def test_another_thread_runs_and_its_ctrl_c_ends_the_call(name: str) -> None:
-    threads = threading.active_count()
-    timer = threading.Thread(target=interrupt_the_call, args=[threading.get_ident()], daemon=True)
-    with pytest.raises(KeyboardInterrupt) as caught:
-        timer.start()
-        CALLS[name]()
-    timer.join()
+    threads, has_ended = threading.active_count(), threading.Event()
+    other = threading.Thread(target=interrupt_the_call, args=[threading.get_ident(), has_ended])
+    other.start()
+    try:
+        with pytest.raises(KeyboardInterrupt) as caught:
+            CALLS[name]()
+    finally:
+        has_ended.set()
+        other.join()
     assert caught.traceback[-1].name == "<lambda>" and threading.active_count() == threads
     assert powm.pow(4, 13, 497) == 445
 

@@ -64,10 +64,12 @@ pub struct Survey {
 impl Survey {
     /// Looks into these processes and their descendants. It is `None` if all of them have ended.
     pub fn of(roots: Vec<i32>) -> Result<Option<Self>> {
-        // A process gives its memory up before it becomes a zombie. This flag is set before both.
+        // An exiting process gives its memory up before it becomes a zombie.
         let is_alive = |pid| {
             let stat = Process::new(pid).and_then(|process| process.stat());
-            stat.is_ok_and(|stat| stat.flags & StatFlags::PF_EXITING.bits() == 0)
+            stat.is_ok_and(|stat| {
+                !matches!(stat.state, 'Z' | 'X') && stat.flags & StatFlags::PF_EXITING.bits() == 0
+            })
         };
         let (mut survey, mut has_any) = (Self::default(), false);
         for member in families(roots).context("cannot list the processes")? {

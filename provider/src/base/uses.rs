@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// A counter holds a tag above a count. The count is its low byte, and is zero if the counter is free.
 const TAG_SHIFT: u32 = u8::BITS;
 
-/// Counters in a set. With only one, two tags that take turns would each undo the other's count for ever.
+/// Counters in a set. With only one, two tags that share it and take turns would undo each other's counts.
 const WAYS: usize = 4;
 
 /// Each tag has one of `SETS` sets of counters.

@@ -77,8 +77,8 @@ fn left_by_signal(case: Case, multiplier: &'static Multiplier) -> usize {
         (1..=400).for_each(|i| unsafe { ((below_red_zone - 8 * i) as *mut u64).write_volatile(MARK) });
     }
     let [marks, ..] = for_each_pattern(case, multiplier, |secrets| {
-        let mut room = vec![0u8; 1 << 16];
-        // SAFETY: zeros are valid for these structures, and this child ends before `room` is used again.
+        let room = vec![0u8; 1 << 16].leak();
+        // SAFETY: zeros are valid for these structures, and `room` is never freed.
         let timer = unsafe {
             let stack = libc::stack_t { ss_sp: room.as_mut_ptr().cast(), ss_flags: 0, ss_size: room.len() };
             let (sa_sigaction, sa_flags) =
@@ -96,8 +96,8 @@ fn left_by_signal(case: Case, multiplier: &'static Multiplier) -> usize {
             // SAFETY: the pointer is valid.
             unsafe { libc::setitimer(libc::ITIMER_REAL, &timer, null_mut()) };
             case.run(multiplier, secrets).unwrap();
+            assert!(SIGNALS.load(Relaxed) > EARLY_SIGNALS, "the power ended before the signal");
         });
-        assert!(SIGNALS.load(Relaxed) > EARLY_SIGNALS, "the power ended before the signal");
         left.into_iter().filter(|&word| word == MARK).collect()
     });
     marks.len()
