@@ -420,6 +420,9 @@ fn baillie_psw_on_long_numbers_and_each_multiplier() {
     [189, 534].into_iter().for_each(|k| check(&(two_to(k) * 3u8 + 1u8), [true; 2]));
     [67, 257, 1021].into_iter().for_each(|k| check(&(two_to(k) - 1u8), [true, false]));
     [64, 128, 1024].into_iter().for_each(|k| check(&(two_to(k) + 1u8), [true, false]));
+    // These are long enough for the long reduction.
+    assert_eq!(halves(&(two_to(6101) - 1u8), &[]), [true, false]);
+    assert_eq!(halves(&(two_to(11_213) - 1u8), &[]), [true; 2]);
     // No `D` suits a square.
     [1093u32, 3511].into_iter().for_each(|p| assert_eq!(halves(&(p * p).into(), &[]), [true, false]));
     assert_eq!(is_probable_prime_vartime(guard, &[1; 1025]), Err(Error::ModulusTooLarge));

@@ -31,17 +31,16 @@ pub fn invert_vartime(out: &mut [u64], value: &[u64], modulus: &[u64]) -> Result
         let b_is_smaller = loop {
             len = words::trim_vartime(&a[..len]).len().max(words::trim_vartime(&b[..len]).len());
             let (a, b) = (&mut a[..len], &mut b[..len]);
-            let is_last = len == 1 && (a[0] | b[0]) >> 63 == 0;
-            let matrix = if is_last { steps(a[0], b[0], 1) } else { leading_steps(a, b) };
+            let matrix = if len == 1 { steps(a[0], b[0], 1) } else { leading_steps(a, b) };
             if matrix != IDENTITY {
                 subtract(matrix, a, b);
                 // A matrix adds at most a word.
                 used = modulus.len().min(used + 1);
                 add(matrix, &mut u[..used], &mut v[..used]);
             }
-            if is_last || matrix == IDENTITY {
+            if len == 1 || matrix == IDENTITY {
                 let b_is_smaller = is_below_vartime(b, a);
-                if is_last || !if b_is_smaller { divide(a, b, u, v)? } else { divide(b, a, v, u)? } {
+                if len == 1 || !if b_is_smaller { divide(a, b, u, v)? } else { divide(b, a, v, u)? } {
                     break b_is_smaller;
                 }
                 used = modulus.len();
@@ -92,7 +91,8 @@ fn divide(
     })
 }
 
-/// Euclid's steps on two words, for as long as both stay at least `floor`.
+/// Euclid's steps on two words, for as long as both stay at least `floor`. So the last is never taken, and no
+/// entry reaches `2^63`.
 ///
 /// The entries of a column add up to at most `2^64 / floor`. Where the words lead longer numbers, what lies
 /// below them changes a result by less than an entry. So with a floor from `2^32` up, those stay positive.

@@ -91,7 +91,7 @@ impl LowProducts {
     }
 }
 
-/// The same for more than [`SHORT_HALF`] words.
+/// [`LowProducts::product_vartime`] for more than [`SHORT_HALF`] words.
 pub fn low_product(routines: &dyn Montgomery, x: &mut [u64], y: Option<&[u64]>, temp: &mut [u64]) {
     let len = x.len();
     if let Some(y) = y.filter(|_| len < 2 * LONG_PRODUCT) {

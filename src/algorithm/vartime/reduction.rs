@@ -20,18 +20,18 @@ pub struct LongReduction<'a> {
 }
 
 impl<'a> LongReduction<'a> {
-    /// Whether it beats a reduction by rows, over so many products of so many words. A length that halves
+    /// Whether it beats a reduction by rows, for so many words and so many products. A length that halves
     /// evenly gains sooner.
     pub fn pays(len: usize, products: usize) -> bool {
         products >= 8 && len >= if len.is_multiple_of(32) { 96 } else { 160 }
     }
 
-    /// The `m` for so many words, which can be halved at least once.
+    /// `m` is the least length from `len` up whose halves need no padding.
     fn cycle(routines: &dyn Montgomery, len: usize) -> usize {
         2 * routines.padded(len.div_ceil(2))
     }
 
-    /// The words that it needs for a padded modulus of so many.
+    /// The words that it needs: the inverse, the modulus, `q`, `q N`, and five times `m` for their product.
     pub fn room(routines: &dyn Montgomery, len: usize) -> usize {
         len + 8 * Self::cycle(routines, len)
     }
@@ -65,6 +65,7 @@ impl<'a> LongReduction<'a> {
         if multiple.iter().all(|&word| word == u64::MAX) {
             multiple.fill(0);
         }
+        // What is left is the high words times `B^n`, and a rotation divides by that.
         multiple.rotate_left(x.len());
         x.copy_from_slice(high);
         if subtract_masked(x, multiple, u64::MAX) == 1 {

@@ -107,7 +107,8 @@ fn every_small_power() {
     }
 }
 
-/// The exponents lie on both sides of each choice: to divide, to widen the window, and to set more up.
+/// The exponents lie on both sides of each choice: to divide, to widen the window, and to set up vectors or
+/// a long reduction.
 #[test]
 fn odd_moduli_of_each_length() {
     let rng = &mut Rng::with_seed(3);

@@ -7,7 +7,7 @@ use crate::kernel::words::{hide, is_zero};
 /// The scan of `Ring::select` for slots of whole vectors, with an index for each word of a vector.
 pub fn select(x: &mut [u64], entries: &[u64], index: [u64; 2]) {
     // Positions have 32 bits, so a longer index must not wrap around to one.
-    let index = index.map(|index| index as i32 | (is_zero(index >> 32) as i32 - 1));
+    let index = index.map(hide).map(|index| index as i32 | (is_zero(index >> 32) as i32 - 1));
     let (x, entries, index) = (blocks_mut(x), blocks(entries), Lanes::halves(index));
     // With `ones` hidden, the compiler cannot tell that `wanted` is a mask, and so cannot branch on it.
     let ones = Lanes::splat(hide(u64::MAX) as i32);
