@@ -1,8 +1,6 @@
 /* Checks single steps against powm's counters. provider/counts describes the file. */
 #include "client.h"
 
-#include <malloc.h>
-
 struct block {
     uint64_t header[8];
     struct tally shards[32][8];
@@ -23,13 +21,6 @@ unsigned outcome_at(int modulus_bits)
 unsigned public_outcome_at(int modulus_bits, int exponent_bits)
 {
     return outcome_at(exponent_bits > 16 && modulus_bits >= 2000 ? modulus_bits : 0);
-}
-
-size_t heap_in_use(void)
-{
-    struct mallinfo2 heap = mallinfo2();
-
-    return heap.uordblks + heap.hblkhd;
 }
 
 struct tally tally(enum operation operation)
