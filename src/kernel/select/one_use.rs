@@ -24,8 +24,9 @@ pub fn vectors_repay(bits: usize, squarings: usize) -> bool {
     let (no_gain, set_up) = match multiplier.map(|multiplier| multiplier.kernel) {
         Some(Kernel::Fma | Kernel::Wasm) if cfg!(target_arch = "wasm32") => (0, 2_000),
         Some(Kernel::Ifma) => (448, 8_000),
-        // Half-width vectors are at no length clearly faster than those routines with Karatsuba's method.
         Some(Kernel::Fma) if !cpu.has(Feature::HalfWidth) => (576, 16_000),
+        // Half-width vectors gain little, and only until those routines turn to a reduction with fewer products.
+        Some(Kernel::Fma) if bits <= 127 * 64 => (6144, 40_000),
         _ => return false,
     };
     bits.saturating_sub(no_gain).saturating_mul(squarings) >= set_up
