@@ -17,8 +17,10 @@ use crate::setup::Cpu;
 use crate::{Options, page};
 
 /// The round lengths, and between them some that fill no whole words or blocks.
-const SIZES: [usize; 19] =
-    [64, 100, 128, 192, 256, 300, 384, 512, 521, 700, 768, 1024, 1088, 1400, 2048, 3000, 4096, 6000, 8192];
+const SIZES: [usize; 20] = [
+    64, 100, 128, 192, 256, 300, 384, 512, 521, 700, 768, 1024, 1088, 1400, 2048, 3000, 4096, 6000, 7000,
+    8192,
+];
 const TABLE_SIZES: [usize; 9] = [64, 128, 192, 256, 512, 1024, 2048, 4096, 8192];
 const MODULI: [&str; 4] = ["odd", "8 times odd", "half zeros", "power of 2"];
 const EXPONENTS: [&str; 6] = ["2", "3", "65537", "64 bits", "256 bits", "as long"];
